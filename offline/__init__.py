@@ -1,0 +1,1 @@
+"""What makes models: corpora, training, scoring, feature search and word representations."""

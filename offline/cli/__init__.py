@@ -1,0 +1,1 @@
+"""The offline commands, each a thin layer over an importable function."""

@@ -1,0 +1,1 @@
+"""A streaming named-entity tagger for tweets."""

@@ -1,0 +1,3 @@
+from streamner.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""The `streamner` program. A command's module is imported only when it is called."""
+
+import importlib
+import sys
+from typing import NamedTuple
+
+import click
+
+from streamner.errors import StreamnerError, UsageError
+
+
+class Entry(NamedTuple):
+    module: str  # defines a click command of the same name as the entry
+    summary: str
+    extra: str | None = None
+
+
+COMMANDS = {
+    "demo": Entry("streamner.cli.demo", "Watch the pipeline run on an embedded broker.", "demo"),
+    "serve": Entry("streamner.cli.serve", "Tag posts from Kafka and publish the results."),
+    "check": Entry("streamner.cli.check", "Validate the configuration, model and broker."),
+    "dead-letters": Entry("streamner.cli.dead_letters", "List or replay refused records."),
+    "tag": Entry("streamner.cli.tag", "Tag posts from files or standard input."),
+    "explain": Entry("streamner.cli.explain", "Show which features decided each entity."),
+    "info": Entry("streamner.cli.info", "Describe a model."),
+    "train": Entry("offline.cli.train", "Train a model on labelled tweets.", "train"),
+    "select": Entry("offline.cli.select", "Choose a model's features with MODE.", "train"),
+    "distill": Entry("offline.cli.distill", "Train on tweets that a teacher labels.", "distill"),
+    "evaluate": Entry("offline.cli.evaluate", "Score a model against labelled tweets."),
+    "embed": Entry("offline.cli.embed", "Learn word vectors from unlabelled tweets.", "train"),
+    "cluster": Entry("offline.cli.cluster", "Induce Brown clusters from tweets.", "train"),
+    "data": Entry("offline.cli.data", "Download the public corpora."),
+}
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        ctx.invoked_subcommand = cmd_name
+        module = importlib.import_module(COMMANDS[cmd_name].module)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as missing:
+            extra = COMMANDS[str(ctx.invoked_subcommand)].extra
+            if extra is None:
+                raise
+            raise UsageError(
+                f"`streamner {ctx.invoked_subcommand}` needs {missing.name}: install streamner "
+                f"with its '{extra}' extra, as in pip install '.[{extra}]'."
+            ) from missing
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="streamner")
+def program() -> None:
+    """Find named entities in tweets."""
+
+
+def main() -> None:
+    try:
+        program(prog_name="streamner")
+    except StreamnerError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        click.echo(f"Error: {where}{error.strerror or error}.", err=True)
+        sys.exit(1)

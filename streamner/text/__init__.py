@@ -1,0 +1,1 @@
+"""Tokens with offsets, and posts from the wire formats."""
