@@ -1,0 +1,179 @@
+"""Fill a settings Struct from flags, then STREAMNER_* variables, then a TOML file."""
+
+import contextlib
+import difflib
+import functools
+import os
+import re
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import click
+import msgspec
+from msgspec import inspect
+
+from streamner.errors import UsageError
+
+S = TypeVar("S", bound=msgspec.Struct)
+Command = Callable[..., None]
+
+PREFIX = "STREAMNER_"
+# Kubernetes sets the SERVICE and PORT variables for any service named streamner.
+NOT_SETTINGS = re.compile(PREFIX + r"(CONFIG|DATA|SERVICE_.*|PORT(_.*)?)")
+
+
+class Setting(NamedTuple):
+    name: str
+    annotation: Any
+    shape: inspect.Type  # the type, less its description and None
+    default: Any
+    description: str
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def variable(self) -> str:
+        return PREFIX + self.name.upper()
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.shape, inspect.CollectionType | inspect.DictType)
+
+
+def with_settings(kind: type[msgspec.Struct]) -> Callable[[Command], Command]:
+    """Give a command --config and a flag for each field, and call it with `settings=`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(config: Path | None, **options: Any) -> None:
+            flags = {name: options.pop(name, None) for name in kind.__struct_fields__}
+            command(settings=resolve(kind, flags, os.environ, config), **options)
+
+        for setting in reversed(describe(kind)):
+            _option(setting)(run)
+        return click.option(
+            "--config",
+            type=click.Path(path_type=Path),
+            envvar=PREFIX + "CONFIG",
+            help=f"A TOML file of settings. Flags and {PREFIX}* variables override it.",
+        )(run)
+
+    return decorate
+
+
+def resolve(
+    kind: type[S], flags: Mapping[str, Any], environment: Mapping[str, str], config: Path | None
+) -> S:
+    """Take each setting from the first source that has it."""
+    settings = describe(kind)
+    known = settings
+    file = _read(config) if config else {}
+    variables = [n for n in environment if n.startswith(PREFIX) and not NOT_SETTINGS.fullmatch(n)]
+    _refuse_unknown(file, [setting.name for setting in known], f"in {config}")
+    _refuse_unknown(variables, [setting.variable for setting in known], "in the environment")
+
+    def sources(setting: Setting) -> Iterator[Any]:
+        if flags.get(setting.name) not in (None, ()):
+            yield _convert(setting, flags[setting.name], setting.flag, Path())
+        if environment.get(setting.variable):
+            yield _convert(setting, environment[setting.variable], setting.variable, Path())
+        if config and setting.name in file:
+            where = f"{setting.name} in {config}"
+            yield _convert(setting, file[setting.name], where, config.parent)
+        yield setting.default
+
+    return kind(**{setting.name: next(sources(setting)) for setting in settings})
+
+
+def describe(kind: type[msgspec.Struct]) -> list[Setting]:
+    settings = []
+    for field in msgspec.structs.fields(kind):
+        shape, description = inspect.type_info(field.type), ""
+        while isinstance(shape, inspect.Metadata | inspect.UnionType):
+            if isinstance(shape, inspect.Metadata):
+                description = (shape.extra_json_schema or {}).get("description", description)
+                shape = shape.type
+            else:
+                shape = shape.types[0]
+        factory = field.default_factory
+        default = field.default if factory is msgspec.NODEFAULT else factory()
+        settings.append(Setting(field.name, field.type, shape, default, description))
+    return settings
+
+
+def _option(setting: Setting) -> Callable[[Command], Command]:
+    if isinstance(setting.shape, inspect.BoolType):
+        switch = f"{setting.flag}/--no-{setting.flag[2:]}"
+        return click.option(switch, default=None, help=setting.description)
+    default = ",".join(setting.default or ()) if setting.repeats else setting.default
+    shown = "" if default in (None, "") else f"  [default: {default}]"
+    return click.option(
+        setting.flag,
+        multiple=setting.repeats,
+        metavar=_placeholder(setting.shape),
+        help=setting.description + shown,
+    )
+
+
+def _placeholder(shape: inspect.Type) -> str:
+    match shape:
+        case inspect.LiteralType():
+            return f"[{'|'.join(map(str, shape.values))}]"
+        case inspect.IntType() | inspect.FloatType():
+            return "NUMBER"
+        case inspect.DictType():
+            return "KEY=VALUE"
+        case inspect.CollectionType():
+            return "A,B"
+        case inspect.CustomType():
+            return shape.cls.__name__.upper()
+    return "TEXT"
+
+
+def _convert(setting: Setting, value: Any, where: str, folder: Path) -> Any:
+    """A relative path starts at `folder`. Errors never quote the value, which may be secret."""
+
+    def build(cls: type, text: object) -> object:
+        if not isinstance(text, str):
+            raise TypeError("Expected a string")
+        return folder / Path(text).expanduser() if cls is Path else cls(text)
+
+    if setting.repeats and isinstance(value, str | tuple):
+        listed = value if isinstance(value, str) else ",".join(value)
+        value = [item.strip() for item in listed.split(",") if item.strip()]
+        if isinstance(setting.shape, inspect.DictType):
+            if not all("=" in item for item in value):
+                raise UsageError(f"{where} is not valid: write it as KEY=VALUE.")
+            value = dict(item.split("=", 1) for item in value)
+    if isinstance(setting.shape, inspect.FloatType) and isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = float(value)  # msgspec reads only JSON's numbers, and ".5" is not one
+    try:
+        return msgspec.convert(value, setting.annotation, strict=False, dec_hook=build)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`", "").replace(" | null", "")
+        if isinstance(setting.shape, inspect.LiteralType):
+            problem = f"choose one of {', '.join(map(str, setting.shape.values))}"
+        raise UsageError(f"{where} is not valid: {problem[0].lower()}{problem[1:]}.") from None
+
+
+def _read(config: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(config.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {config} ({error.strerror}): check --config.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{config} is not UTF-8: save it in that encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f'{config} is not TOML of the form key = "value": {error}.') from None
+
+
+def _refuse_unknown(names: Collection[str], known: list[str], where: str) -> None:
+    for name in names:
+        if name not in known:
+            [nearest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
+            raise UsageError(f"Unknown setting {name!r} {where}: did you mean {nearest!r}?")
