@@ -1,0 +1,58 @@
+"""Labelled tweets, from CoNLL or from JSON Lines with character spans."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from offline.corpus import conll
+from offline.corpus.labels import UNTYPED, Sentence, Span, bio_labels, spans, untyped
+from offline.corpus.unreadable import UnreadableLine
+from streamner.errors import StreamnerError
+from streamner.text.files import read_lines
+
+__all__ = [
+    "UNTYPED",
+    "Sentence",
+    "Span",
+    "bio_labels",
+    "read_corpus",
+    "read_tagged",
+    "spans",
+    "untyped",
+]
+
+Paths = Iterable[str | os.PathLike[str]]
+
+
+def read_corpus(paths: Paths) -> list[Sentence]:
+    """The files' sentences with BIO labels. Refuses an empty file, and a corpus of no entities."""
+    files = list(paths)
+    sentences = _read(files, _parse_entities)
+    if all(label == "O" for sentence in sentences for label in sentence.labels):
+        raise StreamnerError(
+            f"There are no entities in {', '.join(map(str, files))}: "
+            "label some, as in B-person, or check that the labels are in the last column."
+        )
+    return sentences
+
+
+def read_tagged(paths: Paths) -> list[Sentence]:
+    """The sentences of CoNLL files with their labels as written, for parts of speech and chunks."""
+    return _read(paths, conll.parse_tagged)
+
+
+def _parse_entities(lines: list[str]) -> list[Sentence]:
+    return conll.parse_entities(lines)
+
+
+def _read(paths: Paths, parse: Callable[[list[str]], list[Sentence]]) -> list[Sentence]:
+    sentences = []
+    for path in map(Path, paths):
+        try:
+            found = parse(list(read_lines(path)))
+        except UnreadableLine as problem:
+            raise StreamnerError(f"{path}, {problem}") from None
+        if not found:
+            raise StreamnerError(f"{path} is empty: give a file of labelled tweets.")
+        sentences += found
+    return sentences

@@ -1,0 +1,45 @@
+"""Labelled sentences, and the passage between labels and entity spans."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+UNTYPED = "entity"  # the one type of a corpus or model that does not tell types apart
+LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
+
+Span = tuple[int, int, str]
+
+
+class Sentence(NamedTuple):
+    tokens: list[str]
+    labels: list[str]
+
+
+def spans(labels: Sequence[str]) -> list[Span]:
+    """The entities as (start, end, type), read as conlleval does: a stray I- begins one."""
+    found: list[Span] = []
+    open_type = None
+    for index, label in enumerate(labels):
+        prefix, kind = label[0].upper(), label[2:] or UNTYPED
+        if prefix in "IEL" and kind == open_type:
+            found[-1] = (found[-1][0], index + 1, kind)
+        elif prefix != "O":
+            found.append((index, index + 1, kind))
+        open_type = kind if prefix in "BI" else None
+    return found
+
+
+def bio_labels(entities: Iterable[Span], length: int) -> list[str]:
+    """The BIO labels of a sentence of this length."""
+    labels = ["O"] * length
+    for start, end, kind in entities:
+        labels[start:end] = [f"B-{kind}"] + [f"I-{kind}"] * (end - start - 1)
+    return labels
+
+
+def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """The same entities, all of one type."""
+    return [
+        Sentence(tokens, bio_labels(((a, b, UNTYPED) for a, b, _ in spans(labels)), len(labels)))
+        for tokens, labels in sentences
+    ]
