@@ -1,0 +1,128 @@
+"""From payloads to output messages: all that `streamner tag` and the daemon have in common."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from streamner import Entity, load
+from streamner.text.posts import Decoder, InputFormat, Post
+
+# Twitter marks posts of only links, hashtags or emoji with private codes such as qme, and art.
+UNDETERMINED = re.compile(r"und|zxx|mul|mis|art|q[a-z]{2}")
+LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_].*)?")
+
+
+class TaggingSettings(msgspec.Struct, frozen=True, kw_only=True):
+    model: Annotated[
+        Path | None, Meta(description="A model directory, in place of the shipped model.")
+    ] = None
+    names: Annotated[
+        Path | None, Meta(description="A file or folder of your own names and their types.")
+    ] = None
+    types: Annotated[
+        tuple[str, ...], Meta(description="Keep only entities of these types; all if empty.")
+    ] = ()
+    min_confidence: Annotated[
+        float, Meta(ge=0, le=1, description="Keep only entities with at least this confidence.")
+    ] = 0.0
+    input_format: Annotated[
+        InputFormat, Meta(description="Read each payload as JSON, as text, or by how it starts.")
+    ] = "auto"
+    text_field: Annotated[
+        str | None, Meta(description="The JSON field with the text, dotted if nested: body.text.")
+    ] = None
+    id_field: Annotated[
+        str | None, Meta(description="The JSON field with the post's id, dotted if nested.")
+    ] = None
+    offsets: Annotated[
+        Literal["code-points", "utf-16"],
+        Meta(description="The unit of entity offsets; utf-16 suits Java and JavaScript."),
+    ] = "code-points"
+    embed_source: Annotated[
+        bool, Meta(description="Put the original payload in each message, under 'source'.")
+    ] = False
+
+
+class Message(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str | None
+    text: str
+    entities: list[Entity]
+    model: str
+    created_at: str | float | None = None
+    lang: str | None = None
+    source: object = None
+    skipped: Literal["language"] | None = None
+
+
+class Annotator:
+    def __init__(self, settings: TaggingSettings) -> None:
+        self.tagger = load(
+            settings.model,
+            names=settings.names,
+            types=settings.types or None,
+            min_confidence=settings.min_confidence,
+        )
+        self.decoder = Decoder(
+            settings.input_format, settings.text_field, settings.id_field, settings.embed_source
+        )
+        self.decode = self.decoder.decode
+        self._languages = {_language(code) for code in self.tagger.model.languages}
+        self._utf16 = settings.offsets == "utf-16"
+
+    def annotate(self, posts: Sequence[Post]) -> list[Message]:
+        """One message for each post, in order."""
+        texts = [post.text for post in posts]
+        skipped = self._in_other_languages(posts)
+        for index in skipped:
+            texts[index] = ""
+        found = self.tagger.tag_batch(texts)
+        if self._utf16:
+            found = list(map(_in_utf16, texts, found))
+        model = self.tagger.model.id
+        messages = [
+            Message(post.id, post.text, entities, model, post.created_at, post.lang, post.source)
+            for post, entities in zip(posts, found, strict=True)
+        ]
+        for index in skipped:
+            messages[index].skipped = "language"
+        return messages
+
+    def _in_other_languages(self, posts: Sequence[Post]) -> list[int]:
+        others = {code for code in {post.lang for post in posts} if not self._covers(code)}
+        if not others:
+            return []
+        return [
+            index
+            for index, post in enumerate(posts)
+            if post.lang in others and not any(map(self._covers, post.other_langs))
+        ]
+
+    def _covers(self, code: str | None) -> bool:
+        language = _language(code or "")
+        return language is None or not self._languages or language in self._languages
+
+
+def _language(code: str) -> str | None:
+    """The language of a tag such as en-GB, or None if it names none."""
+    tag = LANGUAGE_CODE.fullmatch(code.strip().lower())
+    return tag[1] if tag and not UNDETERMINED.fullmatch(tag[1]) else None
+
+
+def _in_utf16(text: str, entities: list[Entity]) -> list[Entity]:
+    if not entities or text.isascii():
+        return entities
+    converted = []
+    position = end = 0
+    for entity in entities:
+        start = end + _utf16_length(text[position : entity.start])
+        position, end = entity.end, start + _utf16_length(entity.text)
+        converted.append(msgspec.structs.replace(entity, start=start, end=end))
+    return converted
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

@@ -1,0 +1,85 @@
+"""From a payload's bytes to posts: tells JSON from text, and enforces the limits."""
+
+import re
+from typing import Literal
+
+import msgspec
+
+from streamner.text.posts.post import MAX_PAYLOAD_BYTES, MAX_TEXT_CHARACTERS, Post, Reason, Refused
+from streamner.text.posts.sources import JsonReader
+
+InputFormat = Literal["auto", "json", "text"]
+
+BOM = b"\xef\xbb\xbf"
+OPEN_BRACE = ord("{")
+CONTROL_BYTES = frozenset({*range(0x20), 0x7F})
+# A spaced-out array, as printed for people. "[ {braces} ] in a tweet" stays text.
+SPACED_ARRAY = re.compile(rb'\[\s++\{\s*+"')
+# Matches every escape, so that the "ud83c" after an escaped backslash is left alone.
+ESCAPE = re.compile(
+    rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2})|.)",
+    re.IGNORECASE,
+)
+
+
+class Decoder:
+    def __init__(
+        self,
+        input_format: InputFormat = "auto",
+        text_field: str | None = None,
+        id_field: str | None = None,
+        keep_source: bool = False,
+    ) -> None:
+        reader = JsonReader(text_field, id_field, keep_source)
+        self._read_json = reader.read_record if keep_source or id_field else reader.read
+        self._format = input_format
+        self._keep_source = keep_source
+
+    def decode(self, payload: bytes | None) -> list[Post]:
+        """The posts in a payload, of which a notice has none. Raises `Refused`."""
+        if not payload:
+            return []
+        if len(payload) > MAX_PAYLOAD_BYTES:
+            raise Refused(Reason.TOO_LARGE)
+        try:
+            if not payload.isascii():
+                payload.decode()  # msgspec checks only the strings that it keeps
+            if payload[0] == OPEN_BRACE and self._format != "text":
+                posts = self._read_json(payload)
+            else:
+                posts = self._read_other(payload.removeprefix(BOM))
+        except UnicodeDecodeError:
+            raise Refused(Reason.NOT_UTF8) from None
+        except RecursionError:
+            raise Refused(Reason.TOO_DEEP) from None
+        except msgspec.ValidationError as error:
+            raise Refused(Reason.NO_TEXT, str(error)) from None
+        except msgspec.DecodeError as error:
+            if (mended := mend_surrogates(payload)) != payload:
+                return self.decode(mended)
+            raise Refused(Reason.BAD_JSON, str(error)) from None
+        if len(payload) > MAX_TEXT_CHARACTERS and any(
+            len(post.text) > MAX_TEXT_CHARACTERS for post in posts
+        ):
+            raise Refused(Reason.TOO_LONG)
+        return posts
+
+    def _read_other(self, payload: bytes) -> list[Post]:
+        content = payload.lstrip()
+        if not content:
+            return []
+        if content[0] in CONTROL_BYTES:
+            raise Refused(Reason.BINARY)
+        if self._format == "json" or (self._format == "auto" and looks_like_json(content)):
+            return self._read_json(content)
+        text = payload.decode()
+        return [Post(text, source=text if self._keep_source else None)]
+
+
+def looks_like_json(content: bytes) -> bool:
+    return content.startswith((b"{", b"[{")) or SPACED_ARRAY.match(content) is not None
+
+
+def mend_surrogates(document: bytes) -> bytes:
+    """Put U+FFFD for each half of a surrogate pair that a length limit has cut from its mate."""
+    return ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], document)

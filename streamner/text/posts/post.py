@@ -1,0 +1,50 @@
+"""What decoding gives: posts, or a refusal."""
+
+from enum import StrEnum
+
+import msgspec
+
+MAX_PAYLOAD_BYTES = 8 << 20  # a full page of Twitter's API v2 is about 3 MB
+MAX_TEXT_CHARACTERS = 100_000  # a long post has 25,000
+
+
+class Post(msgspec.Struct, gc=False):
+    text: str
+    id: str | None = None
+    created_at: str | float | None = None
+    lang: str | None = None
+    other_langs: tuple[str, ...] = ()  # a Bluesky post may be marked with several
+    source: object = None  # what it was decoded from, if that is to be published
+
+
+class Reason(StrEnum):
+    NOT_UTF8 = "not_utf8"
+    BINARY = "binary"
+    BAD_JSON = "bad_json"
+    NO_TEXT = "no_text"
+    TOO_LARGE = "too_large"
+    TOO_DEEP = "too_deep"
+    TOO_LONG = "too_long"
+
+
+EXPLANATIONS = {
+    Reason.NOT_UTF8: "not UTF-8; save or send it as UTF-8",
+    Reason.BINARY: "binary data, such as Avro or Protobuf; save or send it as JSON or UTF-8 text",
+    Reason.BAD_JSON: "not valid JSON; mend it, or set input_format to text if it is a post's text",
+    Reason.NO_TEXT: "no text found in this JSON; set text_field to the string that holds it",
+    Reason.TOO_LARGE: f"larger than {MAX_PAYLOAD_BYTES >> 20} MiB; put fewer posts in each record",
+    Reason.TOO_DEEP: "JSON nested too deeply; flatten it",
+    Reason.TOO_LONG: f"more than {MAX_TEXT_CHARACTERS:,} characters of text; split the post",
+}
+
+
+class Refused(Exception):  # noqa: N818
+    """A payload that can't be read. The message holds none of it, so it may be logged."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return EXPLANATIONS[self.reason] + (f" ({self.detail})" if self.detail else "")
