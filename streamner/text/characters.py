@@ -1,0 +1,52 @@
+"""Text as arrays of code points, and what kind of character each one is."""
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+Chars = NDArray[np.uint32]
+Kinds = NDArray[np.uint16]
+
+SPACE, UPPER, LOWER, LETTER, DIGIT, WORD, HANDLE = (1 << bit for bit in range(7))
+EMOJI, FLAG, MODIFIER, APOSTROPHE, STOP, EYES, MOUTH, LINK = (1 << bit for bit in range(7, 15))
+
+_PATTERNS = {
+    SPACE: r"[\s\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]",
+    UPPER: r"[\p{Lu}\p{Lt}]",
+    LOWER: r"\p{Ll}",
+    LETTER: r"\p{L}",
+    DIGIT: r"\p{Nd}",
+    WORD: r"[[\p{L}\p{M}\p{Nd}_\xad\u200c]--[\u2139\u20e3\ufe0e\ufe0f]]",
+    HANDLE: r"[A-Za-z0-9_]",
+    EMOJI: r"\p{Extended_Pictographic}",
+    FLAG: r"\p{Regional_Indicator}",
+    MODIFIER: r"[\p{M}\p{Emoji_Modifier}]",
+    APOSTROPHE: r"['`\u2019]",
+    STOP: r"""[.,!?:;"'\u2018\u2019\u201c\u201d\u2026]""",
+    EYES: r"[:;=]",
+    MOUTH: r"[()\[\]/\\|*DPpOo3]",
+    LINK: r"""[[!-~\p{L}\p{M}\p{Nd}]--["<>]]""",
+}
+_FIRST_TWO_PLANES = 0x20000
+
+
+def encode(text: str) -> Chars:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def decode(chars: Chars) -> str:
+    return chars.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def _classify() -> Kinds:
+    kinds = np.zeros(0x110000, np.uint16)
+    alphabet = decode(np.arange(_FIRST_TWO_PLANES, dtype=np.uint32))
+    for kind, pattern in _PATTERNS.items():
+        for run in regex.finditer(pattern + "+", alphabet, regex.VERSION1):
+            kinds[run.start() : run.end()] |= kind
+    kinds[_FIRST_TWO_PLANES:0x40000] = LETTER | WORD | LINK  # rare ideographs
+    kinds[0xE0020:0xE01F0] = MODIFIER  # the tags of regional flags, and variation selectors
+    return kinds
+
+
+KINDS = _classify()
