@@ -1,0 +1,1 @@
+"""Batch decoding over score arrays. It knows nothing of words."""

@@ -1,0 +1,1 @@
+"""Each attribute, defined once for training and for tagging."""

@@ -1,0 +1,74 @@
+"""A table of what is known about words: lists, clusters, statistics and vectors."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamner.features.attributes import VECTOR_SCALE, Attribute, OfWord, Resource, Vector
+from streamner.features.keys import Keys, Rows, build_index, number_of
+from streamner.features.words import Words
+from streamner.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """Each column is an attribute: whole numbers (0 says nothing), or a matrix of vectors.
+
+    A word is looked for as it is written, then in lower case, then without a hashtag's sign.
+    """
+
+    words: Words
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, words: Iterable[str], **columns: NDArray[Any]) -> "Lexicon":
+        """Vectors should have lengths near 1; they are kept to a byte a number."""
+        packed = {name: _pack(column) for name, column in columns.items()}
+        return cls(Words.of(list(words)), packed)
+
+    def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:
+        found: dict[str, Attribute] = {"listed": OfWord(lambda words: self.rows(words) > 0)}
+        for name, column in self.columns.items():
+            values = partial(self._values, column)
+            found[name] = OfWord(values) if column.ndim == 1 else Vector(values, column.shape[1])
+        return found
+
+    def rows(self, words: Words) -> Rows:
+        """Each word's row, from 1, or 0. Remembered, since several columns ask for it."""
+        if self not in words.memo:
+            rows = words.memo[self] = np.empty(len(words), np.int32)
+            _first_found(
+                self._index, words.keys, words.lower.keys, words.lower.keys_without_hash, rows
+            )
+        found: Rows = words.memo[self]
+        return found
+
+    def _values(self, column: NDArray[Any], words: Words) -> NDArray[Any]:
+        return column.take(self.rows(words), axis=0)
+
+    @cached_property
+    def _index(self) -> Keys:
+        return build_index(self.words.keys)
+
+
+def _pack(column: NDArray[Any]) -> NDArray[Any]:
+    """In the smallest type, below a row of zeros for the words that are not listed."""
+    if column.ndim == 2:
+        column = np.clip(np.round(column / VECTOR_SCALE), -127, 127).astype(np.int8)
+    else:
+        column = column.astype(np.min_scalar_type(int(column.max(initial=0))))
+    return np.concatenate([np.zeros((1, *column.shape[1:]), column.dtype), column])
+
+
+@kernel
+def _first_found(index: Keys, written: Keys, lower: Keys, bare: Keys, rows: Rows) -> None:
+    for word in range(len(rows)):
+        rows[word] = number_of(index, written[word])
+        if rows[word] == 0 and lower[word] != written[word]:
+            rows[word] = number_of(index, lower[word])
+        if rows[word] == 0 and bare[word] != lower[word]:
+            rows[word] = number_of(index, bare[word])

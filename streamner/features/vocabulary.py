@@ -1,0 +1,116 @@
+"""Numbers the distinct words, so that what depends only on a word is worked out once.
+
+Here a token becomes a word: every URL is one word, and so is every mention unless the model
+reads them. Curly quotes and HTML escapes, on which corpora and live posts differ, are undone.
+"""
+
+import numpy as np
+
+from streamner.features.keys import Keys, Rows, empty_index, slot_of
+from streamner.features.words import Words, key_of
+from streamner.jit import Ints, inner, kernel
+from streamner.text.characters import Chars, encode
+from streamner.text.scanner import AMPERSAND, AT, DOT, ESCAPES, SLASH, one_of
+from streamner.text.tokens import Tokens
+
+URL, MENTION = encode("http://"), encode("@user")
+# Pairs of what is written and what it is read as. An escape goes by its first letter.
+UNESCAPED = encode('a&l<g>q"')
+STRAIGHTENED = encode("\u2018'\u2019'\u201c\"\u201d\"\uff03#")
+SMALL_W = ord("w")
+ROOM_FOR_A_CLASS = len(URL) + 1
+
+
+class Vocabulary:
+    """Words count from 1. It holds `capacity` of them, and its owner clears it in time."""
+
+    def __init__(self, capacity: int, reads_mentions: bool) -> None:
+        self.capacity = capacity
+        self.size = 0
+        self._reads_mentions = reads_mentions
+        self._index = empty_index(capacity)
+
+    def clear(self) -> None:
+        self._index[:] = 0
+        self.size = 0
+
+    def add(self, tokens: Tokens) -> tuple[Rows, Words]:
+        """Each token's number, and the words that were not here before, in order of number."""
+        count = len(tokens.starts)
+        numbers, edges = np.empty(count, np.int32), np.empty(count + 1, np.int64)
+        chars = np.empty(len(tokens.chars) + ROOM_FOR_A_CLASS * count, np.uint32)
+        new = _number(
+            *tokens[:3], self._reads_mentions, self._index, self.size, numbers, chars, edges
+        )
+        self.size += new
+        return numbers, Words(chars[: edges[new]], edges[: new + 1])
+
+
+def distinct_words(tokens: Tokens, reads_mentions: bool = False) -> tuple[Rows, Words]:
+    """Each token's position among the batch's distinct words, and those words."""
+    numbers, words = Vocabulary(len(tokens.starts), reads_mentions).add(tokens)
+    return numbers - 1, words
+
+
+@kernel
+def _number(
+    text: Chars,
+    starts: Ints,
+    ends: Ints,
+    reads_mentions: bool,
+    index: Keys,
+    size: int,
+    numbers: Rows,
+    chars: Chars,
+    edges: Ints,
+) -> int:
+    new = edges[0] = 0
+    for token in range(len(starts)):
+        source, start, end = text, starts[token], ends[token]
+        if end - start > 6 and _is_link(text, start, end):
+            source, start, end = URL, 0, len(URL)
+        elif end - start > 1 and text[start] == AT and not reads_mentions:
+            source, start, end = MENTION, 0, len(MENTION)
+        key = key_of(source, start, end)
+        slot = slot_of(index, key)
+        if index[slot, 0] != key:
+            edges[new + 1] = _spell(source, start, end, chars, edges[new])
+            new += 1
+            index[slot, 0], index[slot, 1] = key, size + new
+        numbers[token] = index[slot, 1]
+    return new
+
+
+@inner
+def _is_link(text: Chars, start: int, end: int) -> bool:
+    """It has a slash after a scheme or a host's dot, or it starts with www."""
+    dotted = False
+    for at in range(start + 1, end - 1):
+        if text[at] == SLASH:
+            return bool(text[at + 1] == SLASH or (dotted and text[at - 1] > AT))
+        if text[at] == DOT:
+            dotted = True
+            if at == start + 3 and text[start] == text[start + 1] == text[start + 2] == SMALL_W:
+                return True
+    return False
+
+
+@inner
+def _spell(text: Chars, at: int, end: int, chars: Chars, size: int) -> int:
+    while at < end:
+        chars[size], after = text[at], at + 1
+        if text[at] == AMPERSAND and one_of(text, at, ESCAPES) > at:
+            chars[size], after = _swap(text[after] | 32, UNESCAPED), one_of(text, at, ESCAPES)
+        elif text[at] > 127:
+            chars[size] = _swap(text[at], STRAIGHTENED)
+        size, at = size + 1, after
+    chars[size] = 0
+    return size + 1
+
+
+@inner
+def _swap(char: int, pairs: Chars) -> int:
+    for at in range(0, len(pairs), 2):
+        if pairs[at] == char:
+            return np.int64(pairs[at + 1])  # type: ignore[return-value]
+    return char

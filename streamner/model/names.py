@@ -1,0 +1,75 @@
+"""The user's own names, which overrule the model."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamner.crf.spans import END, SPAN_COLUMNS, START, TYPE
+from streamner.features.gazetteer import Gazetteer
+from streamner.features.keys import Keys
+from streamner.jit import Ints, kernel
+from streamner.text.name_lists import LONGEST_NAME, SUPPRESS
+from streamner.text.tokens import Tokens
+
+Confidences = NDArray[np.float64]
+
+
+class Names:
+    def __init__(self, names: Mapping[str, str], types: Sequence[str]) -> None:
+        # An accent can be typed as one character or as two.
+        spelled = {
+            unicodedata.normalize(form, name): kind
+            for name, kind in names.items()
+            for form in ("NFC", "NFD")
+        }
+        numbers = {kind: number for number, kind in enumerate([*types, SUPPRESS], 1)}
+        kinds = np.array([numbers[kind] for kind in spelled.values()], np.int64)
+        self._gazetteer = Gazetteer(list(spelled), kinds, longest=LONGEST_NAME)
+        self._suppress = numbers[SUPPRESS]
+
+    def overrule(
+        self, tokens: Tokens, lower: Keys, spans: Ints, confidences: Confidences
+    ) -> tuple[Ints, Confidences]:
+        matches = self._gazetteer.find(tokens, lower)
+        if len(matches) == 0:
+            return spans, confidences
+        size = len(spans) + len(matches)
+        merged, certainty = np.empty((size, SPAN_COLUMNS), np.int64), np.empty(size)
+        count = _merge(spans, confidences, matches, self._suppress, merged, certainty)
+        return merged[:count], certainty[:count]
+
+
+@kernel
+def _merge(
+    spans: Ints,
+    confidences: Confidences,
+    matches: Ints,
+    suppress: int,
+    merged: Ints,
+    certainty: Confidences,
+) -> int:
+    """A name replaces every entity that it overlaps; a suppressed one, only its exact twin."""
+    count = span = 0
+    for match in range(len(matches) + 1):
+        last = match == len(matches)
+        while span < len(spans) and (last or spans[span, END] <= matches[match, START]):
+            for column in range(SPAN_COLUMNS):
+                merged[count, column] = spans[span, column]
+            certainty[count] = confidences[span]
+            count, span = count + 1, span + 1
+        if last:
+            break
+        start, end = matches[match, START], matches[match, END]
+        if matches[match, TYPE] == suppress:
+            span += span < len(spans) and spans[span, START] == start and spans[span, END] == end
+            continue
+        while span < len(spans) and spans[span, START] < end:
+            span += 1
+        for column in range(SPAN_COLUMNS):
+            merged[count, column] = matches[match, column]
+        merged[count, TYPE] -= 1
+        certainty[count] = 1.0
+        count += 1
+    return count
