@@ -1,0 +1,118 @@
+"""Turns a corpus and a recipe into examples, with lists from labels made out of fold."""
+
+import tempfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from offline.corpus import Sentence
+from offline.training.examples import Examples, Shape, frequent_keys
+from offline.training.recipe import Recipe
+from streamner.features.attributes import Resource
+from streamner.features.extractor import FIRST_WEIGHT, Extractor
+from streamner.features.keys import build_index, look_up
+from streamner.model.weights import resources_for
+from streamner.text.tokens import Tokens
+
+FOLDS = 5
+TWEETS_PER_PART = 5_000
+
+
+class Design:
+    """The rows of weights that a corpus calls for, and its examples in those terms."""
+
+    def __init__(self, sentences: Sequence[Sentence], recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._mentions = reads_mentions(sentences)
+        self.labels = tuple(sorted({label for sentence in sentences for label in sentence.labels}))
+        self.resources = self._resources(sentences)
+        self.extractor = Extractor(recipe.features, self.resources, self._mentions)
+        self._parts = list(self._cut(sentences))
+        self.keys = frequent_keys(
+            (extractor.columns(_tokens(part)).keys for part, extractor in self._parts),
+            recipe.min_count,
+        )
+        self._index = build_index(self.keys)
+        dense = self.extractor.dense.copy()
+        dense[:, FIRST_WEIGHT] += len(self.keys) + 1
+        self.shape = Shape(len(self.keys) + 1 + self.extractor.dense_rows, len(self.labels), dense)
+
+    def training_examples(self) -> Iterator[Examples]:
+        return (self._examples(part, extractor) for part, extractor in self._parts)
+
+    def examples(self, held_out: Sequence[Sentence]) -> Examples:
+        """Other tweets, as the finished model sees them."""
+        return self._examples(held_out, self.extractor)
+
+    def _examples(self, sentences: Sequence[Sentence], extractor: Extractor) -> Examples:
+        tokens = _tokens(sentences)
+        keys, words, vectors = extractor.columns(tokens)
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        labels = [numbers.get(label, -1) for sentence in sentences for label in sentence.labels]
+        return Examples(look_up(self._index, keys), words, vectors, tokens.bounds, np.array(labels))
+
+    def _resources(self, sentences: Sequence[Sentence]) -> Mapping[str, Resource]:
+        made = {name: self._recipe.from_labels[name](sentences) for name in self._lists()}
+        return resources_for(self._recipe.features, {**self._recipe.resources, **made})
+
+    def _lists(self) -> set[str]:
+        used = chain.from_iterable(feature.resources for feature in self._recipe.features)
+        return set(self._recipe.from_labels).intersection(used)
+
+    def _cut(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[Sentence], Extractor]]:
+        folds = [fold_of(sentence, FOLDS) if self._lists() else 0 for sentence in sentences]
+        for fold in sorted(set(folds)):
+            inside = [s for s, own in zip(sentences, folds, strict=True) if own == fold]
+            extractor = self.extractor
+            if self._lists():
+                outside = [s for s, own in zip(sentences, folds, strict=True) if own != fold]
+                extractor = Extractor(
+                    self._recipe.features, self._resources(outside), self._mentions
+                )
+            count = -(-len(inside) // TWEETS_PER_PART)
+            yield from ((inside[first::count], extractor) for first in range(count))
+
+
+class OnDisk(Sequence[Examples]):
+    """Keeps parts in temporary files, so that training holds only one at a time."""
+
+    def __init__(self, parts: Iterator[Examples]) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="streamner-")
+        self._files = []
+        for number, part in enumerate(parts):
+            self._files.append(Path(self._folder.name, f"{number}.npz"))
+            np.savez(self._files[-1], *part)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def __getitem__(self, number: Any) -> Any:
+        with np.load(self._files[number]) as arrays:
+            return Examples(*arrays.values())
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+
+def reads_mentions(sentences: Sequence[Sentence]) -> bool:
+    """Whether the corpus labels mentions as entities, rather than one or two by mistake."""
+    labelled = [
+        label.startswith(("B-", "I-"))
+        for sentence in sentences
+        for token, label in zip(*sentence, strict=True)
+        if token.startswith("@") and len(token) > 1
+    ]
+    return sum(labelled) > len(labelled) / 10
+
+
+def fold_of(sentence: Sentence, folds: int) -> int:
+    """By its text, so that copies of a tweet, in any case, share a fold."""
+    return zlib.crc32(" ".join(sentence.tokens).casefold().encode(errors="replace")) % folds
+
+
+def _tokens(sentences: Sequence[Sentence]) -> Tokens:
+    return Tokens.from_words([sentence.tokens for sentence in sentences])

@@ -1,0 +1,182 @@
+"""Training by stochastic gradient descent (AdaGrad) on the same likelihood as CRFsuite's.
+
+It reads the columns as they are and shares the tagger's forward-backward pass, so it suits
+the thousands of small trainings of a search, and corpora too large for CRFsuite's memory.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from offline.training.examples import Examples, Shape, padding, score_tweet
+from streamner.crf import blocks
+from streamner.crf.blocks import BLOCK, load, store, total
+from streamner.crf.chain import (
+    BACKWARD,
+    EMISSION,
+    FORWARD,
+    ODDS_FROM,
+    ROWS_PER_TOKEN,
+    forward_backward,
+    transition_tables,
+    workspace,
+)
+from streamner.features.attributes import VECTOR_SCALE
+from streamner.features.extractor import DIMENSIONS, FIRST_DIMENSION, FIRST_WEIGHT, OFFSET
+from streamner.features.keys import SEED, Rows, mix
+from streamner.jit import Floats, Ints, inner, kernel
+
+TWEETS_PER_STEP = 50  # between updates of the transitions and of the learning rate
+NEGLIGIBLE = 1e-4  # a token's squared gradient below which it is not worth an update
+
+
+@dataclass(frozen=True)
+class Sgd:
+    epochs: int = 4
+    rate: float = 0.2
+    vector_rate: float = 4.0  # as a multiple of `rate`
+    dropout: float = 0.0  # the share of sparse features hidden from each token
+    seed: int = 0
+
+    def fit(self, parts: Sequence[Examples], shape: Shape) -> tuple[Floats, Floats]:
+        rng = np.random.default_rng(self.seed)
+        weights, start = blocks.zeros(shape.rows, shape.labels), padding(shape)
+        transitions = np.zeros((shape.labels, shape.labels), np.float32)
+        squares = np.ones(shape.rows, np.float32)
+        transition_squares = np.ones_like(transitions)
+        turns = [n for _ in range(self.epochs) for n in rng.permutation(len(parts))]
+        quiet = True if len(parts) < 20 else None
+        for turn, number in enumerate(tqdm(turns, "Training", disable=quiet, leave=False)):
+            part = parts[number]
+            longest = int(np.diff(part.bounds).max())
+            scratch = (
+                np.empty((longest, part.rows.shape[1]), np.int32),
+                blocks.zeros(longest, shape.labels),
+                workspace(longest, shape.labels),
+            )
+            order = rng.permutation(len(part.bounds) - 1)
+            for first in range(0, len(order), TWEETS_PER_STEP):
+                rate = self.rate * (1 - (turn + first / len(order)) / len(turns))
+                gradient = blocks.zeros(shape.labels, shape.labels)
+                _learn(
+                    *part,
+                    order[first : first + TWEETS_PER_STEP],
+                    shape.dense,
+                    (rate, rate * self.vector_rate, self.dropout),
+                    np.uint64(rng.integers(1 << 62)),
+                    transition_tables(transitions),
+                    start,
+                    weights,
+                    squares,
+                    gradient,
+                    *scratch,
+                )
+                transition_squares += gradient[:, : shape.labels] ** 2
+                transitions += 5 * rate * gradient[:, : shape.labels] / np.sqrt(transition_squares)
+        if self.dropout:
+            weights[: shape.dense[:, FIRST_WEIGHT].min(initial=shape.rows)] *= 1 - self.dropout
+        return weights[:, : shape.labels], transitions
+
+
+@kernel
+def _learn(
+    rows: Rows,
+    words: Rows,
+    vectors: NDArray[np.int8],
+    bounds: Ints,
+    labels: Ints,
+    tweets: Ints,
+    dense: Ints,
+    settings: tuple[float, float, float],
+    noise: np.uint64,
+    tables: Floats,
+    start: Floats,
+    weights: Floats,
+    squares: Floats,
+    transition_gradient: Floats,
+    shown: Rows,
+    scores: Floats,
+    work: Floats,
+) -> None:
+    rate, vector_rate, dropout = settings
+    hidden_below = np.uint64(dropout * 2.0**64)
+    for tweet in tweets:
+        first, length = bounds[tweet], bounds[tweet + 1] - bounds[tweet]
+        if length == 0:
+            continue
+        for token in range(length):
+            noise = mix(noise, SEED)
+            for feature in range(rows.shape[1]):
+                hidden = mix(noise, feature) < hidden_below
+                shown[token, feature] = 0 if hidden else rows[first + token, feature]
+        own_words, wanted = words[first : first + length], labels[first : first + length]
+        score_tweet(shown, own_words, vectors, dense, weights, start, scores)
+        forward_backward(scores, 0, length, tables, work)
+        previous = np.float32(0)
+        for token in range(length):
+            square = _gradient(work, token, wanted[token], scores)
+            if token and square + previous > NEGLIGIBLE:
+                _count_transitions(work, token, wanted, tables, transition_gradient)
+            previous = square
+            if square < NEGLIGIBLE:
+                continue
+            for row in shown[token]:
+                if row:
+                    squares[row] += square
+                    _add(weights, row, scores, token, rate / np.sqrt(squares[row]))
+            for feature in range(len(dense)):
+                other, row = token + dense[feature, OFFSET], dense[feature, FIRST_WEIGHT]
+                if 0 <= other < length:
+                    squares[row] += square
+                    step = vector_rate * VECTOR_SCALE / np.sqrt(squares[row])
+                    vector = vectors[own_words[other], dense[feature, FIRST_DIMENSION] :]
+                    for at in range(dense[feature, DIMENSIONS]):
+                        _add(weights, row + at, scores, token, step * vector[at])
+
+
+@inner
+def _gradient(work: Floats, token: int, wanted: int, gradients: Floats) -> np.float32:
+    """Write the right label less each label's probability, and return its squared length."""
+    row, mass, square = ROWS_PER_TOKEN * token, np.float32(0), np.float32(0)
+    for column in range(0, work.shape[1], BLOCK):
+        odds = load(work, row + FORWARD, column) * load(work, row + EMISSION, column)
+        store(gradients, token, column, odds * load(work, row + BACKWARD, column))
+        mass += total(load(gradients, token, column))
+    right = gradients[token, wanted] / mass
+    for column in range(0, work.shape[1], BLOCK):
+        chances = load(gradients, token, column) * (-1 / mass)
+        store(gradients, token, column, chances)
+        square += total(chances * chances)
+    gradients[token, wanted] += 1
+    return np.float32(max(square + 1 - 2 * right, 0))
+
+
+@inner
+def _count_transitions(
+    work: Floats, token: int, wanted: Ints, tables: Floats, gradient: Floats
+) -> None:
+    """Add the right transition into this token, less each transition's probability."""
+    before, here, count = ROWS_PER_TOKEN * (token - 1), ROWS_PER_TOKEN * token, len(gradient)
+    past = mass = np.float32(0)
+    for column in range(0, work.shape[1], BLOCK):
+        past += total(load(work, before + FORWARD, column) * load(work, before + EMISSION, column))
+        future = load(work, here + EMISSION, column) * load(work, here + BACKWARD, column)
+        mass += total(future * load(work, here + FORWARD, column))
+    for column in range(0, work.shape[1], BLOCK):
+        future = load(work, here + EMISSION, column) * load(work, here + BACKWARD, column)
+        future = future * (1 / mass)
+        for label in range(count):
+            share = work[before + FORWARD, label] * work[before + EMISSION, label] / past
+            chances = load(tables, ODDS_FROM * count + label, column) * future * share
+            store(gradient, label, column, load(gradient, label, column) - chances)
+    gradient[wanted[token - 1], wanted[token]] += 1
+
+
+@inner
+def _add(weights: Floats, row: int, gradients: Floats, token: int, step: float) -> None:
+    for column in range(0, weights.shape[1], BLOCK):
+        change = load(gradients, token, column) * step
+        store(weights, row, column, load(weights, row, column) + change)

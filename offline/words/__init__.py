@@ -1,0 +1,1 @@
+"""Word representations, learned from unlabelled tweets."""
