@@ -14,11 +14,13 @@ import click
 import msgspec
 from msgspec import inspect
 
+from streamner.daemon.settings import Secret, Settings
 from streamner.errors import UsageError
 
 S = TypeVar("S", bound=msgspec.Struct)
 Command = Callable[..., None]
 
+REREAD = "streamner.reread"  # in the click context: a function that reads the settings afresh
 PREFIX = "STREAMNER_"
 # Kubernetes sets the SERVICE and PORT variables for any service named streamner.
 NOT_SETTINGS = re.compile(PREFIX + r"(CONFIG|DATA|SERVICE_.*|PORT(_.*)?)")
@@ -43,6 +45,10 @@ class Setting(NamedTuple):
     def repeats(self) -> bool:
         return isinstance(self.shape, inspect.CollectionType | inspect.DictType)
 
+    @property
+    def is_secret(self) -> bool:
+        return self.shape == inspect.CustomType(Secret)
+
 
 def with_settings(kind: type[msgspec.Struct]) -> Callable[[Command], Command]:
     """Give a command --config and a flag for each field, and call it with `settings=`."""
@@ -51,10 +57,13 @@ def with_settings(kind: type[msgspec.Struct]) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(config: Path | None, **options: Any) -> None:
             flags = {name: options.pop(name, None) for name in kind.__struct_fields__}
-            command(settings=resolve(kind, flags, os.environ, config), **options)
+            read = functools.partial(resolve, kind, flags, os.environ, config)
+            click.get_current_context().meta[REREAD] = read
+            command(settings=read(), **options)
 
         for setting in reversed(describe(kind)):
-            _option(setting)(run)
+            if not setting.is_secret:
+                _option(setting)(run)
         return click.option(
             "--config",
             type=click.Path(path_type=Path),
@@ -70,7 +79,7 @@ def resolve(
 ) -> S:
     """Take each setting from the first source that has it."""
     settings = describe(kind)
-    known = settings
+    known = settings + describe(Settings)  # so that one file and environment suit every command
     file = _read(config) if config else {}
     variables = [n for n in environment if n.startswith(PREFIX) and not NOT_SETTINGS.fullmatch(n)]
     _refuse_unknown(file, [setting.name for setting in known], f"in {config}")

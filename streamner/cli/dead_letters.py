@@ -1,0 +1,37 @@
+import json
+
+import click
+import msgspec
+
+from streamner.cli.settings import with_settings
+from streamner.daemon.broker.failures import without_retrying
+from streamner.daemon.broker.replay import REPLAYED, read_dead_letters, replay_dead_letters
+from streamner.daemon.dead_letters import Diagnosis
+from streamner.daemon.settings import Settings
+
+
+@click.group("dead-letters")
+def dead_letters() -> None:
+    """List the records that the daemon refused, or replay them."""
+
+
+@dead_letters.command("list")
+@with_settings(Settings)
+def list_letters(settings: Settings) -> None:
+    """Print each dead letter as a line of JSON: where it came from, why, and its payload."""
+    with without_retrying(settings):
+        for letter in read_dead_letters(settings):
+            fields = msgspec.to_builtins(Diagnosis.of(letter)) or {}
+            payload = (letter.value or b"").decode(errors="backslashreplace")
+            click.echo(json.dumps(fields | {"payload": payload}))  # all ASCII, so inert
+
+
+@dead_letters.command()
+@click.option("--again", is_flag=True, help="Include the letters that have been replayed before.")
+@with_settings(Settings)
+def replay(settings: Settings, again: bool) -> None:
+    """Send dead letters back to the topics that they came from, once each."""
+    with without_retrying(settings):
+        outcomes = replay_dead_letters(settings, again=again)
+    for outcome, count in {REPLAYED: 0, **outcomes}.items():
+        click.echo(f"{count:,} {outcome}")

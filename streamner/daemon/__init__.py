@@ -1,0 +1,1 @@
+"""The service: consume, tag, publish, commit; with metrics, health and systemd."""

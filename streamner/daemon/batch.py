@@ -1,0 +1,93 @@
+"""From a batch of records to what must be written for it. No I/O happens here."""
+
+import time
+from collections import Counter
+from itertools import compress
+from operator import sub
+
+import msgspec
+
+from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
+from streamner.daemon.records import Limits, Outgoing, Record, headers_of
+from streamner.model.messages import Annotator, Message
+from streamner.text.posts import Post, Reason, Refused
+
+PUBLISHED = ("published", "")
+EMPTY = ("ignored", "empty")
+NOTICE = ("ignored", "notice")
+DEAD_LETTERED = "dead_lettered"
+OUTCOMES = [PUBLISHED, EMPTY, NOTICE] + [(DEAD_LETTERED, r) for r in (*Reason, OUTPUT_TOO_LARGE)]
+
+
+class Batch:
+    """Goes through `decode`, `tag` and `encode`, after which each record has one outcome."""
+
+    def __init__(self, records: list[Record], limits: Limits) -> None:
+        self.started = time.monotonic()
+        self.records = records
+        self.outputs: list[Outgoing] = []
+        self.dead_letters: list[Outgoing] = []
+        self.messages: list[Message] = []
+        self.outcomes: Counter[tuple[str, str]] = Counter()
+        self.first_refused: dict[str, Record] = {}
+        self.tokens = self.words = self.unknown_words = 0
+        self._limits = limits
+        self._posts: list[Post] = []
+        self._origins: list[Record] = []  # the record of each post
+
+    def decode(self, annotator: Annotator) -> None:
+        for record in self.records:
+            try:
+                posts = annotator.decode(record.value)
+            except Refused as refusal:
+                self._refuse(record, refusal.reason, str(refusal))
+                continue
+            if not posts:
+                self.outcomes[NOTICE if record.value and record.value.strip() else EMPTY] += 1
+            for post in posts:
+                self._posts.append(post)
+                self._origins.append(record)
+
+    def tag(self, annotator: Annotator) -> None:
+        tagger = annotator.tagger
+        before = tagger.tokens_seen, tagger.words_seen, tagger.unknown_words_seen
+        self.messages = annotator.annotate(self._posts)
+        after = tagger.tokens_seen, tagger.words_seen, tagger.unknown_words_seen
+        self.tokens, self.words, self.unknown_words = map(sub, after, before)
+
+    def encode(self, keep_timestamps: bool) -> None:
+        self.outputs = [
+            Outgoing(
+                value,
+                record.key,
+                headers_of(record),
+                record.timestamp if keep_timestamps and record.timestamp >= 0 else None,
+            )
+            for record, value in zip(self._origins, map(_encode, self.messages), strict=True)
+        ]
+        if max(map(Outgoing.size, self.outputs), default=0) > self._limits.output:
+            self._refuse_oversized()
+        self.outcomes[PUBLISHED] = len(self.records) - self.outcomes.total()
+
+    def _refuse_oversized(self) -> None:
+        """A record of several posts is published whole or not at all."""
+        limit = self._limits.output
+        oversized = {
+            id(record): record
+            for record, output in zip(self._origins, self.outputs, strict=True)
+            if output.size() > limit
+        }
+        for record in oversized.values():
+            advice = f"its output is over {limit} bytes; raise the topic's max.message.bytes"
+            self._refuse(record, OUTPUT_TOO_LARGE, advice)
+        kept = [id(record) not in oversized for record in self._origins]
+        self.outputs = list(compress(self.outputs, kept))
+        self.messages = list(compress(self.messages, kept))
+
+    def _refuse(self, record: Record, reason: str, message: str) -> None:
+        self.dead_letters.append(dead_letter(record, reason, message, self._limits.dead_letter))
+        self.outcomes[DEAD_LETTERED, reason] += 1
+        self.first_refused.setdefault(reason, record)
+
+
+_encode = msgspec.json.Encoder().encode

@@ -1,0 +1,1 @@
+"""All that talks to Kafka, through the public API of kafka-python."""

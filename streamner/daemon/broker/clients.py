@@ -1,0 +1,84 @@
+"""Opening and closing kafka-python's clients without leaving threads behind."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaConsumer, KafkaProducer, errors
+
+from streamner.errors import StreamnerError, UsageError
+
+CLOSE_SECONDS = 2
+REFUSALS = {
+    "SaslAuthenticationFailed": "refused the login: check sasl_username and the password",
+    "UnsupportedSaslMechanism": "does not offer this SASL mechanism: check sasl_mechanism",
+    "IllegalSaslState": "does not expect a login here: check security_protocol",
+    "CERTIFICATE_VERIFY_FAILED": "has a certificate that is untrusted, expired or for another "
+    "host: check ssl_ca_file and bootstrap_servers",
+    "ALERT_.*(CERTIFICATE|UNKNOWN_CA)": "refused this client's certificate: check ssl_cert_file",
+}
+
+
+class Consumer(KafkaConsumer):  # type: ignore[misc]
+    def close(self) -> None:
+        super().close(autocommit=False, timeout_ms=CLOSE_SECONDS * 1000)
+
+
+class Producer(KafkaProducer):  # type: ignore[misc]
+    def flush(self, timeout: float | None = None) -> None:
+        """Only the futures tell what was written. An error here would also cut `close` short."""
+        with suppress(errors.KafkaError):
+            super().flush(timeout)
+
+    def close(self, **_: object) -> None:
+        """Abandon whatever is unconfirmed: it will be read and sent again."""
+        super().close(timeout=0)
+
+
+@contextmanager
+def connect(kind: type[Any], options: dict[str, Any], **overrides: object) -> Iterator[Any]:
+    known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
+    networks = []
+
+    def open_network(**config: object) -> object:
+        networks.append(kind.DEFAULT_CONFIG["kafka_client"](**config))
+        return networks[0]
+
+    try:
+        with _reporting_refusals():
+            client = kind(**known | overrides, kafka_client=open_network)
+    except Exception as error:
+        for network in networks:  # a constructor that fails leaves its I/O thread running
+            network.close()
+        if isinstance(error, errors.KafkaConfigurationError | ValueError):
+            raise UsageError(f"The client settings do not fit together: {error}") from None
+        raise
+    try:
+        yield client
+    finally:
+        with suppress(errors.KafkaError):
+            client.close()
+
+
+@contextmanager
+def _reporting_refusals() -> Iterator[None]:
+    """kafka-python logs why a connection was refused, but raises only a timeout."""
+    logged: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        logged.append(record.getMessage())
+        return False
+
+    logger = logging.getLogger("kafka.net.manager")
+    logger.addFilter(note)
+    try:
+        yield
+    except errors.KafkaTimeoutError:
+        for pattern, advice in REFUSALS.items():
+            if re.search(pattern, "\n".join(logged)):
+                raise StreamnerError(f"The broker {advice}.") from None
+        raise
+    finally:
+        logger.removeFilter(note)

@@ -1,0 +1,80 @@
+"""What each Kafka client is told: our tuning, then the user's settings, then the guarantee."""
+
+import difflib
+import re
+from typing import Any
+
+import msgspec
+from kafka import KafkaConsumer, KafkaProducer
+
+from streamner.daemon.broker.security import security_options
+from streamner.daemon.settings import Settings
+from streamner.errors import UsageError
+
+GUARANTEE = {
+    "acks": -1,
+    "allow_auto_create_topics": False,
+    "auto_offset_reset": "none",  # a silent reset would hide records lost to retention
+    "check_crcs": True,
+    "enable_auto_commit": False,
+    "enable_idempotence": True,
+    "isolation_level": "read_committed",
+    "retries": float("inf"),
+}
+TUNING = {
+    "batch_size": 512 << 10,
+    "client_id": "streamner",
+    "fetch_max_bytes": 8 << 20,
+    "fetch_max_wait_ms": 500,
+    "linger_ms": 500,  # each batch ends with a flush, so nothing waits this long
+    "max_partition_fetch_bytes": 4 << 20,
+    "max_poll_interval_ms": 120_000,
+    "metadata_max_age_ms": 60_000,
+    "metrics_enabled": False,
+    "reconnect_backoff_max_ms": 2_000,
+    "transaction_timeout_ms": 30_000,
+}
+# These have settings of their own, or take Python objects.
+NOT_PASSED = re.compile(
+    r"ssl_.*|sasl_.*|security_protocol|bootstrap_servers|group_id|transactional_id|max_request_size"
+    r"|max_poll_records|.*serializer|partition.*|.*callback|metric.*|selector|socket_options"
+    r"|kafka_client|consumer_timeout_ms"
+)
+DEFAULTS = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
+CODECS = ("gzip", "snappy", "lz4", "zstd")
+
+
+def client_options(settings: Settings) -> dict[str, Any]:
+    """The options of all clients together; each takes those that it knows."""
+    timeout_ms = int(settings.broker_timeout * 1000)
+    return {
+        "bootstrap_servers": list(settings.bootstrap_servers),
+        "bootstrap_timeout_ms": timeout_ms // 3,
+        "max_block_ms": timeout_ms,
+        "request_timeout_ms": timeout_ms,
+        "connections_max_idle_ms": 36 * timeout_ms,
+        "delivery_timeout_ms": 8 * timeout_ms,
+        **TUNING,
+        **{name: _passed_through(name, value) for name, value in settings.client.items()},
+        **security_options(settings),
+        **GUARANTEE,
+    }
+
+
+def _passed_through(name: str, value: object) -> object:
+    if name in GUARANTEE:
+        raise UsageError(f"The client setting {name} could break delivery guarantees: remove it.")
+    if NOT_PASSED.fullmatch(name):
+        raise UsageError(f"streamner itself sets the client's {name}: see `streamner serve -h`.")
+    if name not in DEFAULTS:
+        [nearest] = difflib.get_close_matches(name, DEFAULTS, n=1, cutoff=0)
+        raise UsageError(f"Unknown client setting {name!r}: did you mean {nearest!r}?")
+    if name == "compression_type" and value not in CODECS:
+        raise UsageError(f"compression_type is not valid: choose one of {', '.join(CODECS)}.")
+    kind: object = int if name.endswith(("_ms", "_bytes")) else type(DEFAULTS[name] or "")
+    if name == "api_version":
+        value, kind = str(value).split("."), tuple[int, ...]
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"The client setting {name} is not valid: {error}.") from None

@@ -1,0 +1,122 @@
+"""The output: writing records, and the two ways of committing the input behind them."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+from kafka import errors
+from msgspec.structs import astuple
+from murmurhash2 import murmurhash2
+
+from streamner.daemon.broker.clients import CLOSE_SECONDS, Consumer, Producer
+from streamner.daemon.broker.failures import TooLargeError, caused_by
+from streamner.daemon.broker.source import Offsets
+from streamner.daemon.records import Outgoing
+from streamner.errors import StreamnerError
+
+
+def partition_for(key: bytes, partitions: int) -> int:
+    """The choice of Java's default partitioner."""
+    return (murmurhash2(key, 0x9747B28C) & 0x7FFFFFFF) % partitions
+
+
+class Sink:
+    """At least once: a crash between publishing and committing repeats the batch."""
+
+    def __init__(self, producer: Producer, consumer: Consumer, timeout: float) -> None:
+        self._producer = producer
+        self._consumer = consumer
+        self._timeout = timeout
+        self._turns: dict[str, int] = {}
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        yield
+
+    def publish(self, topic: str, records: list[Outgoing]) -> None:
+        """Returns only when the broker has confirmed every record."""
+        if not records:
+            return
+        partitions = self._partitions(topic, records)
+        send = self._producer.send
+        futures: list[Any] = []
+        try:
+            for record, partition in zip(records, partitions, strict=True):
+                value, key, headers, timestamp = astuple(record)
+                futures.append(send(topic, value, key, headers, partition, timestamp))
+            deadline = time.monotonic() + self._timeout
+            self._producer.flush(self._timeout)
+            for future in futures:
+                if not future.succeeded():
+                    future.get(max(0, deadline - time.monotonic()))
+        except errors.KafkaError as error:
+            if caused_by(error, errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
+                raise TooLargeError(topic, _refused_size(records, partitions, futures)) from None
+            raise
+
+    def commit(self, offsets: Offsets) -> None:
+        self._consumer.commit(offsets, timeout_ms=self._timeout * 1000)
+
+    def _partitions(self, topic: str, records: list[Outgoing]) -> list[int]:
+        """Records without a key travel together, and each batch's go to the next partition."""
+        count = len(self._producer.partitions_for(topic))
+        turn = self._turns[topic] = (self._turns.get(topic, -1) + 1) % count
+        return [turn if r.key is None else partition_for(r.key, count) for r in records]
+
+
+class TransactionalSink(Sink):
+    """Exactly once: outputs, dead letters and offsets become visible together or never."""
+
+    def __init__(self, producer: Producer, consumer: Consumer, timeout: float) -> None:
+        super().__init__(producer, consumer, timeout)
+        producer.init_transactions()  # fences the id's last holder and aborts what it left open
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        config = self._producer.config
+        expires = time.monotonic() + config["transaction_timeout_ms"] / 1000
+        try:
+            self._producer.begin_transaction()
+            yield
+        except errors.KafkaError as error:
+            # The broker also fences a transaction that has expired, and that is curable.
+            if caused_by(error, errors.ProducerFencedError) and time.monotonic() < expires:
+                raise StreamnerError(
+                    f"Another instance has taken the transactional id {config['transactional_id']}"
+                    ": if both are meant to run, give each its own transactional_id."
+                ) from None
+            with suppress(errors.KafkaError), _time_limit(CLOSE_SECONDS):
+                self._producer.abort_transaction()  # or readers would wait for it to expire
+            raise
+
+    def commit(self, offsets: Offsets) -> None:
+        # The group's generation goes along, so a member that has been expelled cannot commit.
+        with _time_limit(self._timeout):
+            self._producer.send_offsets_to_transaction(offsets, self._consumer.group_metadata())
+            self._producer.commit_transaction()
+
+
+def _refused_size(records: list[Outgoing], partitions: list[int], futures: list[Any]) -> int:
+    """One refusal fails every waiting record, but the culprit is the first of some partition."""
+    first_sizes: dict[int, int] = {}
+    for record, partition, future in zip(records, partitions, futures, strict=False):
+        if not future.succeeded():
+            first_sizes.setdefault(partition, record.size())
+    return max(first_sizes.values())
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """kafka-python's transactional calls would wait for ever. Works on the main thread only."""
+
+    def expire(*_: object) -> NoReturn:
+        raise errors.KafkaTimeoutError(f"No answer about the transaction in {seconds} s")
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,0 +1,63 @@
+"""A dead letter is the original record, with the diagnosis in its headers."""
+
+import msgspec
+
+from streamner.daemon.records import Outgoing, Record, headers_of
+from streamner.errors import StreamnerError
+
+PREFIX = "streamner."
+OUTPUT_TOO_LARGE = "output_too_large"
+
+
+class Diagnosis(msgspec.Struct, omit_defaults=True):
+    """Each field is a header, named with the prefix and written as text."""
+
+    topic: str
+    partition: int
+    offset: int
+    reason: str
+    message: str
+    version: int
+    cut: int | None = None  # the size of the whole payload, if the letter lacks anything
+
+    @classmethod
+    def of(cls, letter: Record) -> "Diagnosis | None":
+        """None for a record that streamner did not write."""
+        fields = {
+            name.removeprefix(PREFIX): value.decode(errors="replace")
+            for name, value in headers_of(letter)
+            if name.startswith(PREFIX)
+        }
+        try:
+            return msgspec.convert(fields, cls, strict=False)
+        except msgspec.ValidationError:
+            return None
+
+    def attached_to(self, record: Outgoing) -> Outgoing:
+        fields = msgspec.to_builtins(self).items()
+        ours = [(PREFIX + name, str(value).encode()) for name, value in fields]
+        return Outgoing(record.value, record.key, record.headers + ours)
+
+
+def original(record: Record) -> Outgoing:
+    """The record as its producer sent it, without any diagnosis."""
+    headers = [header for header in headers_of(record) if not header[0].startswith(PREFIX)]
+    return Outgoing(record.value or b"", record.key, headers)
+
+
+def dead_letter(record: Record, reason: str, message: str, limit: int) -> Outgoing:
+    """To fit the limit, it loses the end of the payload, and then its key and headers."""
+    whole = original(record)
+    diagnosis = Diagnosis(record.topic, record.partition, record.offset, reason, message, version=1)
+    if (letter := diagnosis.attached_to(whole)).size() <= limit:
+        return letter
+    diagnosis.cut = len(whole.value)
+    for envelope in Outgoing(b"", whole.key, whole.headers), Outgoing(b"", None, []):
+        letter = diagnosis.attached_to(envelope)
+        if (room := limit - letter.size()) >= 0:
+            letter.value = whole.value[:room]
+            return letter
+    raise StreamnerError(
+        f"Even an empty dead letter for {record.topic}-{record.partition} at offset "
+        f"{record.offset} is too large: raise max.message.bytes of the dead-letter topic."
+    )

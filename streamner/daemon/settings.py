@@ -1,0 +1,138 @@
+"""The daemon's settings. Importing them loads nothing from Kafka."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from streamner.errors import UsageError
+from streamner.model.messages import TaggingSettings
+
+TOPIC_NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
+ADDRESS = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::(?P<port>\d{1,5}))?", re.ASCII)
+HIGHEST_PORT = 65535
+
+
+class Secret:
+    """Text that prints as stars. It has no flag, since any user can read a command line."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def reveal(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return "********"
+
+
+class Settings(TaggingSettings, frozen=True, kw_only=True):
+    bootstrap_servers: Annotated[
+        tuple[str, ...], Meta(description="The brokers to contact first, as host:port. Required.")
+    ] = ()
+    input_topic: Annotated[
+        tuple[str, ...], Meta(min_length=1, description="The topic or topics to read posts from.")
+    ] = ("tweets",)
+    output_topic: Annotated[str, Meta(description="The topic for tagged posts.")] = "tweets.tagged"
+    dead_letter_topic: Annotated[
+        str, Meta(description="The topic for records that cannot be read or published.")
+    ] = "tweets.dead-letters"
+    group_id: Annotated[
+        str, Meta(min_length=1, description="The consumer group, which all instances share.")
+    ] = "streamner"
+    delivery: Annotated[
+        Literal["at-least-once", "exactly-once"],
+        Meta(description="The guarantee; exactly-once writes each batch in a transaction."),
+    ] = "at-least-once"
+    transactional_id: Annotated[
+        str | None, Meta(description="Unique to an instance; by default group-host-metrics port.")
+    ] = None
+    keep_timestamps: Annotated[
+        bool, Meta(description="Stamp outputs with the input's time, not the time of writing.")
+    ] = False
+    batch_size: Annotated[
+        int, Meta(ge=1, le=100_000, description="The most records to handle between commits.")
+    ] = 10_000
+    broker_timeout: Annotated[
+        float, Meta(ge=2, le=600, description="Seconds to wait for Kafka before reconnecting.")
+    ] = 15.0
+    client: Annotated[
+        dict[str, bool | int | float | str],
+        Meta(description="Other kafka-python settings, such as compression_type=zstd."),
+    ] = {}  # noqa: RUF012 (msgspec copies it)
+
+    security_protocol: Annotated[
+        Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
+        Meta(description="The protocol of the brokers' listener."),
+    ] = "PLAINTEXT"
+    ssl_ca_file: Annotated[
+        Path | None, Meta(description="PEM authorities to trust, in place of the system's.")
+    ] = None
+    ssl_cert_file: Annotated[
+        Path | None, Meta(description="This client's PEM certificate, for mutual TLS.")
+    ] = None
+    ssl_key_file: Annotated[
+        Path | None, Meta(description="Its PEM key, unless the certificate's file holds that.")
+    ] = None
+    ssl_key_password: Annotated[Secret | None, Meta(description="The key's password.")] = None
+    ssl_key_password_file: Annotated[
+        Path | None, Meta(description="A file that holds the key's password.")
+    ] = None
+    sasl_mechanism: Annotated[
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+        Meta(description="How to log in under the SASL protocols."),
+    ] = "SCRAM-SHA-512"
+    sasl_username: Annotated[str | None, Meta(description="The user to log in as.")] = None
+    sasl_password: Annotated[Secret | None, Meta(description="The user's password.")] = None
+    sasl_password_file: Annotated[
+        Path | None, Meta(description="A file that holds the user's password.")
+    ] = None
+
+    metrics_host: Annotated[
+        str, Meta(min_length=1, description="The address for /metrics, /healthz and /readyz.")
+    ] = "127.0.0.1"
+    metrics_port: Annotated[
+        int, Meta(ge=0, le=HIGHEST_PORT, description="Their port; 0 takes any free one.")
+    ] = 9464
+    instance: Annotated[
+        int, Meta(ge=0, description="This instance's number on its host, added to the port.")
+    ] = 0
+    log_level: Annotated[
+        Literal["info", "warning", "error"], Meta(description="The least severe events to log.")
+    ] = "info"
+    log_format: Annotated[
+        Literal["auto", "json", "text"], Meta(description="auto is text on a terminal, else JSON.")
+    ] = "auto"
+
+    def __post_init__(self) -> None:
+        if not self.bootstrap_servers:
+            raise UsageError("No broker is given: set bootstrap_servers, as in localhost:9092.")
+        for server in self.bootstrap_servers:
+            address = ADDRESS.fullmatch(server)
+            if not address or int(address["port"] or 0) > HIGHEST_PORT:
+                raise UsageError("bootstrap_servers is not valid: write each one as host:port.")
+        for topic in self.topics:
+            if not TOPIC_NAME.fullmatch(topic):
+                raise UsageError(f"{topic!r} is no topic name: use letters, digits, . _ and -.")
+        if fed_back := set(self.written_topics).intersection(self.input_topic):
+            raise UsageError(
+                f"{min(fed_back)!r} is both read and written, so the daemon would feed on its own "
+                "output: give the input, the output and the dead letters separate topics."
+            )
+        if self.output_topic == self.dead_letter_topic:
+            raise UsageError("output_topic and dead_letter_topic are the same: separate them.")
+        if self.port > HIGHEST_PORT:
+            raise UsageError(f"metrics_port plus instance is over {HIGHEST_PORT}: lower one.")
+
+    @property
+    def written_topics(self) -> tuple[str, str]:
+        return self.output_topic, self.dead_letter_topic
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        return *self.input_topic, *self.written_topics
+
+    @property
+    def port(self) -> int:
+        return self.metrics_port and self.metrics_port + self.instance
