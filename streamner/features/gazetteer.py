@@ -1,5 +1,6 @@
 """Finds listed phrases in tweets, whatever their case, and inside hashtags."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +28,7 @@ _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 
 @dataclass(frozen=True, eq=False)
 class Gazetteer:
-    """Phrases, each with a kind numbered from 1. The longest match wins, from left to right."""
+    """Phrases, each with a number above 0 for its kind. The longest match wins, from left to right."""
 
     phrases: Sequence[str]
     kinds: Ints
@@ -37,7 +38,8 @@ class Gazetteer:
     def of(cls, phrases: Sequence[str] | Mapping[str, str]) -> "Gazetteer":
         """From a plain list, or from a mapping of each phrase to its type."""
         types = list(phrases.values()) if isinstance(phrases, Mapping) else [""] * len(phrases)
-        numbers = {name: number for number, name in enumerate(sorted(set(types)), 1)}
+        # By name, so that lists made from different folds agree.
+        numbers = {name: 1 + zlib.crc32(name.encode()) // 4 for name in set(types)}
         return cls(list(phrases), np.array([numbers[name] for name in types], np.int64))
 
     def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:

@@ -14,53 +14,38 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from streamner.errors import StreamnerError, UsageError
-from streamner.features.attributes import Resource
-from streamner.features.feature import Feature
-from streamner.features.gazetteer import Gazetteer
-from streamner.features.lexicon import Lexicon
-from streamner.features.words import Words
 from streamner.model.model import About, Model
-from streamner.model.weights import Crf
-from streamner.text.characters import decode, encode
+from streamner.model.storage import (
+    Arrays,
+    Stored,
+    StoredCrf,
+    restore,
+    restore_crf,
+    store,
+    store_crf,
+)
 
 FORMAT = 1
 MANIFEST = "model.json"
 SHIPPED = Path(__file__).parent / "tweets-en"
 
-Arrays = dict[str, NDArray[Any]]
-
-
-class _Crf(msgspec.Struct, tag="crf"):
-    labels: tuple[str, ...]
-    features: list[str]
-    reads_mentions: bool
-
-
-class _Lexicon(msgspec.Struct, tag="lexicon"):
-    columns: list[str]
-
-
-class _Gazetteer(msgspec.Struct, tag="gazetteer"):
-    longest: int
-
 
 class _Manifest(msgspec.Struct):
     format: int
     about: About
-    crf: _Crf
-    resources: dict[str, _Crf | _Lexicon | _Gazetteer]
+    crf: StoredCrf
+    resources: dict[str, Stored]
     arrays_sha256: str
 
 
 def save_model(model: Model, directory: Path) -> Model:
     """Returns the model under the id that it has on disk."""
     arrays: Arrays = {"vocabulary": model.vocabulary}
-    crf = _store_crf(model.crf, "crf/", arrays)
+    crf = store_crf(model.crf, "crf/", arrays)
     resources = {
-        name: _store(resource, f"resources/{name}/", arrays)
+        name: store(resource, f"resources/{name}/", arrays)
         for name, resource in model.resources.items()
     }
     archive = io.BytesIO()
@@ -89,10 +74,10 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         raise _damaged(directory, f"{file.name} does not match its checksum")
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         resources = {
-            name: _restore(entry, f"resources/{name}/", arrays)
+            name: restore(entry, f"resources/{name}/", arrays)
             for name, entry in manifest.resources.items()
         }
-        crf = _restore_crf(manifest.crf, "crf/", arrays)
+        crf = restore_crf(manifest.crf, "crf/", arrays)
         return Model(crf, resources, manifest.about, arrays["vocabulary"], checksum)
 
 
@@ -137,60 +122,3 @@ def _checksum(fields: dict[str, Any]) -> str:
 
 def _arrays_name(digest: str) -> str:
     return f"arrays-{digest[:16]}.npz"
-
-
-def _store(resource: Resource, prefix: str, arrays: Arrays) -> _Crf | _Lexicon | _Gazetteer:
-    match resource:
-        case Crf():
-            return _store_crf(resource, prefix, arrays)
-        case Lexicon():
-            _store_words(resource.words, prefix, arrays)
-            arrays |= {f"{prefix}columns/{name}": x for name, x in resource.columns.items()}
-            return _Lexicon(list(resource.columns))
-        case Gazetteer():
-            _store_words(Words.of(resource.phrases), prefix, arrays)
-            arrays[prefix + "kinds"] = resource.kinds.astype(np.int32)
-            return _Gazetteer(resource.longest)
-    raise TypeError(f"no stored form for {type(resource).__name__}")
-
-
-def _restore(entry: _Crf | _Lexicon | _Gazetteer, prefix: str, arrays: Arrays) -> Resource:
-    match entry:
-        case _Crf():
-            return _restore_crf(entry, prefix, arrays)
-        case _Lexicon():
-            columns = {name: arrays[f"{prefix}columns/{name}"] for name in entry.columns}
-            return Lexicon(_restore_words(prefix, arrays), columns)
-        case _Gazetteer():
-            phrases = _restore_words(prefix, arrays).strings()
-            return Gazetteer(phrases, arrays[prefix + "kinds"].astype(np.int64), entry.longest)
-
-
-def _store_crf(crf: Crf, prefix: str, arrays: Arrays) -> _Crf:
-    halved = crf.weights.astype(np.float16)
-    arrays[prefix + "weights"] = halved if np.array_equal(halved, crf.weights) else crf.weights
-    arrays[prefix + "keys"], arrays[prefix + "transitions"] = crf.keys, crf.transitions
-    return _Crf(crf.labels, [str(feature) for feature in crf.features], crf.reads_mentions)
-
-
-def _restore_crf(entry: _Crf, prefix: str, arrays: Arrays) -> Crf:
-    return Crf(
-        entry.labels,
-        tuple(map(Feature.parse, entry.features)),
-        arrays[prefix + "keys"],
-        arrays[prefix + "weights"],
-        arrays[prefix + "transitions"],
-        entry.reads_mentions,
-    )
-
-
-def _store_words(words: Words, prefix: str, arrays: Arrays) -> None:
-    text = decode(words.chars).encode("utf-8", "surrogatepass")
-    arrays[prefix + "text"] = np.frombuffer(text, np.uint8)
-    arrays[prefix + "lengths"] = words.length.astype(np.int32)
-
-
-def _restore_words(prefix: str, arrays: Arrays) -> Words:
-    text = arrays[prefix + "text"].tobytes().decode("utf-8", "surrogatepass")
-    edges = np.concatenate([[0], np.cumsum(arrays[prefix + "lengths"] + 1, dtype=np.int64)])
-    return Words(encode(text).copy(), edges)

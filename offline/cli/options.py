@@ -1,0 +1,99 @@
+"""The options of every command that makes a model."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from offline import corpus, presets
+from offline.corpus import Sentence
+from offline.presets.additions import with_additions
+from offline.training import Recipe
+from streamner.model.directory import save_model
+from streamner.model.model import Model
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+corpus_argument = click.argument("corpus", nargs=-1, required=True, type=FILE)
+
+_OPTIONS = [
+    click.option(
+        "--output",
+        required=True,
+        type=click.Path(file_okay=False, path_type=Path),
+        help="The directory to write.",
+    ),
+    click.option(
+        "--features",
+        default=presets.DEFAULT,
+        show_default=True,
+        help=f"A preset ({', '.join(presets.PRESETS)}) or a selection file from `select`.",
+    ),
+    click.option("--words", type=FILE, help="Also use word representations from `embed`."),
+    click.option(
+        "--gazetteer",
+        "gazetteers",
+        multiple=True,
+        type=click.Path(exists=True, path_type=Path),
+        help="Also use a list with a phrase on each line, or a folder of them. Repeatable.",
+    ),
+    click.option("--untyped", is_flag=True, help="Find entities without telling types apart."),
+    click.option("--name", default="model", show_default=True, help="Names the model in messages."),
+    click.option(
+        "--language",
+        "languages",
+        multiple=True,
+        help="A language that the model covers, such as en; all if not given. Repeatable.",
+    ),
+    click.option(
+        "--credit", "credits", multiple=True, help="A source of your data, to store. Repeatable."
+    ),
+]
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    output: Path
+    features: str
+    words: Path | None
+    gazetteers: tuple[Path, ...]
+    untyped: bool
+    name: str
+    languages: tuple[str, ...]
+    credits: tuple[str, ...]
+
+    def read(self, paths: Iterable[Path]) -> Sequence[Sentence]:
+        sentences = corpus.read_corpus(paths)
+        return corpus.untyped(sentences) if self.untyped else sentences
+
+    def recipe(self) -> tuple[str, Recipe]:
+        """The preset's name, and the recipe. A selection already says which additions it uses."""
+        name, recipe = presets.load_recipe(self.features)
+        return name, with_additions(recipe, self.words, self.gazetteers, name == self.features)
+
+    def described(self, model: Model) -> Model:
+        credits = (*self.credits, *model.about.credits)
+        about = structs.replace(
+            model.about, name=self.name, languages=self.languages, credits=credits
+        )
+        return replace(model, about=about)
+
+    def save(self, model: Model, directory: Path) -> None:
+        saved = save_model(self.described(model), directory)
+        click.echo(f"Wrote {saved.id} to {directory}.")
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command one more argument, `options`."""
+
+    @functools.wraps(command)
+    def with_options(**given: Any) -> None:
+        options = ModelOptions(*(given.pop(field.name) for field in fields(ModelOptions)))
+        command(options=options, **given)
+
+    for option in reversed(_OPTIONS):
+        with_options = option(with_options)
+    return with_options

@@ -1,0 +1,44 @@
+"""Adds the user's own word representations and lists to any recipe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from offline.training import Recipe
+from offline.words.lexicon_file import load_lexicon
+from streamner.features.attributes import Resource
+from streamner.features.feature import Feature, window
+from streamner.features.gazetteer import Gazetteer
+from streamner.text.files import read_lines
+from streamner.text.name_lists import list_files
+
+
+def representation_features(name: str) -> tuple[Feature, ...]:
+    """For a lexicon that `streamner embed` made."""
+    return window(
+        f"{name}.vector {name}.cluster100 {name}.cluster400 {name}.cluster1500 "
+        f"{name}.capitals|case",
+        (-1, 0, 1),
+    ) + window(f"{name}.capitals|case|style {name}.frequency|case {name}.cluster400|case")
+
+
+def with_additions(
+    recipe: Recipe, words: Path | None, gazetteers: Sequence[Path], add_features: bool
+) -> Recipe:
+    resources: dict[str, Resource] = {}
+    features: tuple[Feature, ...] = ()
+    if words:
+        resources["words"] = load_lexicon(words)
+        features += representation_features("words")
+    phrases: dict[str, list[str]] = {}
+    for file in (file for path in gazetteers for file in list_files(path)):
+        phrases.setdefault("list_" + re.sub(r"\W", "_", file.stem), []).extend(read_lines(file))
+    for name, listed in phrases.items():
+        resources[name] = Gazetteer.of(listed)
+        features += window(f"{name}.match {name}.kind|case")
+    return replace(
+        recipe,
+        resources={**recipe.resources, **resources},
+        features=recipe.features + (features if add_features else ()),
+    )

@@ -1,0 +1,62 @@
+"""Fits what a model adds on top of its weights: a bias towards entities, and honest confidences."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from offline.corpus import Sentence, spans
+from offline.scoring import score
+from streamner.model.model import Calibration, Model
+from streamner.model.tagger import Tagger
+from streamner.text.tokens import Tokens
+
+BIASES = np.arange(0, 3.01, 0.25)
+BINS = 10
+ENOUGH = 20  # right entities, and wrong ones, to fit a curve to
+
+Outcomes = tuple[NDArray[np.float64], NDArray[np.bool_]]  # confidences, and which were right
+
+
+def calibrate(model: Model, held_out: Sequence[Sentence]) -> Model:
+    """The bias with the best F1, typed and untyped, then Platt scaling."""
+    gold, tweets = [s.labels for s in held_out], [s.tokens for s in held_out]
+    merits = []
+    for bias in BIASES:
+        scores = score(gold, Tagger(calibrated(model, Calibration(bias))).tag_tokens(tweets))
+        merits.append(scores.typed.f1 + scores.untyped.f1)
+    # Each bias is judged with its neighbours, since one small corpus gives a ragged curve.
+    smoothed = np.convolve(np.pad(merits, 1, "edge"), np.ones(3), "valid")
+    bias = float(BIASES[smoothed.argmax()])
+    confidences, right = outcomes(Tagger(calibrated(model, Calibration(bias))), held_out)
+    if min(right.sum(), (~right).sum()) < ENOUGH:
+        return calibrated(model, Calibration(bias))
+    clipped = confidences.clip(1e-4, 1 - 1e-4)
+    curve = LogisticRegression().fit(np.log(clipped / (1 - clipped))[:, None], right)
+    slope, intercept = round(float(curve.coef_[0, 0]), 3), round(float(curve.intercept_[0]), 3)
+    return calibrated(model, Calibration(bias, slope, intercept))
+
+
+def calibrated(model: Model, calibration: Calibration) -> Model:
+    return replace(model, about=structs.replace(model.about, calibration=calibration))
+
+
+def outcomes(tagger: Tagger, sentences: Sequence[Sentence]) -> Outcomes:
+    """Each entity found in the sentences' text, and whether its span and type are right."""
+    places = Tokens.from_words([sentence.tokens for sentence in sentences]).spans()
+    found = tagger.tag_batch([" ".join(sentence.tokens) for sentence in sentences])
+    confidences, right = [], []
+    for sentence, at, entities in zip(sentences, places, found, strict=True):
+        gold = {(at[first][0], at[end - 1][1], kind) for first, end, kind in spans(sentence.labels)}
+        confidences += [entity.confidence for entity in entities]
+        right += [(entity.start, entity.end, entity.type) in gold for entity in entities]
+    return np.array(confidences), np.array(right, bool)
+
+
+def calibration_error(confidences: NDArray[np.float64], right: NDArray[np.bool_]) -> float:
+    """Expected calibration error: the mean gap between confidence and accuracy, in ten bins."""
+    bins = np.minimum(confidences * BINS, BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
