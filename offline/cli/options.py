@@ -33,6 +33,7 @@ _OPTIONS = [
         help=f"A preset ({', '.join(presets.PRESETS)}) or a selection file from `select`.",
     ),
     click.option("--words", type=FILE, help="Also use word representations from `embed`."),
+    click.option("--clusters", type=FILE, help="Use the Brown clusters in this paths file."),
     click.option(
         "--gazetteer",
         "gazetteers",
@@ -59,6 +60,7 @@ class ModelOptions:
     output: Path
     features: str
     words: Path | None
+    clusters: Path | None
     gazetteers: tuple[Path, ...]
     untyped: bool
     name: str
@@ -72,7 +74,9 @@ class ModelOptions:
     def recipe(self) -> tuple[str, Recipe]:
         """The preset's name, and the recipe. A selection already says which additions it uses."""
         name, recipe = presets.load_recipe(self.features)
-        return name, with_additions(recipe, self.words, self.gazetteers, name == self.features)
+        return name, with_additions(
+            recipe, self.words, self.gazetteers, name == self.features, self.clusters
+        )
 
     def described(self, model: Model) -> Model:
         credits = (*self.credits, *model.about.credits)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from offline.training import Recipe
+from offline.words.brown_file import read_clusters
 from offline.words.lexicon_file import load_lexicon
 from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
@@ -24,13 +25,21 @@ def representation_features(name: str) -> tuple[Feature, ...]:
 
 
 def with_additions(
-    recipe: Recipe, words: Path | None, gazetteers: Sequence[Path], add_features: bool
+    recipe: Recipe,
+    words: Path | None,
+    gazetteers: Sequence[Path],
+    add_features: bool,
+    clusters: Path | None = None,
 ) -> Recipe:
     resources: dict[str, Resource] = {}
     features: tuple[Feature, ...] = ()
     if words:
         resources["words"] = load_lexicon(words)
         features += representation_features("words")
+    if clusters:
+        resources["brown"] = read_clusters(clusters)
+        if "brown" not in recipe.resources:  # else the file takes the place of the preset's own
+            features += window("brown.path brown.path4 brown.path8 brown.path12", (-1, 0, 1))
     phrases: dict[str, list[str]] = {}
     for file in (file for path in gazetteers for file in list_files(path)):
         phrases.setdefault("list_" + re.sub(r"\W", "_", file.stem), []).extend(read_lines(file))

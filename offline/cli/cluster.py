@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import click
+
+from offline.cli.options import FILE
+from offline.words.brown_file import CLUSTERS, MAX_WORDS, MIN_COUNT, write_clusters
+
+MOST_CLUSTERS = 5000  # memory and time grow with the square
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("tweets", nargs=-1, required=True, type=FILE)
+@click.option(
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The paths file to write, for `train --clusters`.",
+)
+@click.option(
+    "--clusters", default=CLUSTERS, type=click.IntRange(2, MOST_CLUSTERS), help="How many to make."
+)
+@click.option(
+    "--min-count", default=MIN_COUNT, type=click.IntRange(1), help="Leave out rarer words."
+)
+@click.option(
+    "--max-words", default=MAX_WORDS, type=click.IntRange(2), help="Keep only the commonest words."
+)
+def cluster(
+    tweets: tuple[Path, ...], output: Path, clusters: int, min_count: int, max_words: int
+) -> None:
+    """Induce Brown clusters from files of tweets, one a line, plain or compressed."""
+    words = write_clusters(tweets, output, clusters, min_count, max_words)
+    click.echo(f"Wrote {words:,} words in {clusters:,} clusters to {output}.")
