@@ -19,6 +19,8 @@ from streamner.text.files import read_lines
 PRESETS = {
     "tweets": "the shipped model's word representations, with lexical features",
     "lexical": "words, affixes and shapes, from the corpus alone",
+    "iitp": "the features of Akhtar et al. (2015)",
+    "hallym": "the features of Yang and Kim (2015)",
 }
 DEFAULT = "tweets"
 
