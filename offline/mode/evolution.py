@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.mode.pareto import Objectives, fronts, survivors
+from offline.mode.pareto import Objectives, survivors
 
 Masks = NDArray[np.bool_]  # one chromosome, or one a row
 
@@ -26,7 +26,8 @@ def mutate(population: Masks, rng: np.random.Generator) -> Masks:
     base, plus, minus = population[np.argsort(draws, axis=1)[:, :3].T].astype(np.float64)
     mutants = np.clip(base + MUTATION_FACTOR * (plus - minus), 0, 1)
     # The paper does not say how to read a gene of 0.5. A fair coin favours neither value.
-    return np.less(rng.random(mutants.shape), mutants)
+    bits: Masks = rng.random(mutants.shape) < mutants
+    return bits
 
 
 def cross(targets: Masks, mutants: Masks, rng: np.random.Generator) -> Masks:
@@ -67,9 +68,3 @@ class Mode:
         copies = np.delete(np.arange(len(candidates)), distinct)
         kept = np.concatenate([distinct[survivors(objectives[distinct], size)], copies])[:size]
         self.population, self._objectives = candidates[kept], objectives[kept]
-
-    def front(self) -> Masks:
-        """The distinct members that no other beats."""
-        if self._objectives is None:
-            raise ValueError("nothing has been scored yet")
-        return np.unique(self.population[next(fronts(self._objectives))], axis=0)

@@ -11,7 +11,7 @@ Rows = NDArray[np.intp]
 
 def fronts(objectives: Objectives) -> Iterator[Rows]:
     """Non-dominated sorting: the rows that nothing beats, then those that only they beat, ..."""
-    no_worse = (objectives[:, None] >= objectives[None, :]).all(axis=2)
+    no_worse = np.all(objectives[:, None] >= objectives[None, :], axis=2)
     dominates = no_worse & ~no_worse.T
     remaining = np.arange(len(objectives))
     while remaining.size:

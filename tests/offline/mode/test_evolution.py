@@ -13,7 +13,7 @@ def evolve(problem, genes, *, size=100, generations=50, seed=0, seeds=()):
     for _ in range(generations + 1):
         candidates = mode.ask()
         mode.tell(candidates, problem(candidates))
-    return mode.front()
+    return np.unique(mode.population[next(fronts(problem(mode.population)))], axis=0)
 
 
 def points(objectives):

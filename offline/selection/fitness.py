@@ -1,0 +1,67 @@
+"""What a worker does: train on some of the features, and score tweets that were held out."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from offline.corpus import Sentence, spans
+from offline.mode.evolution import Masks
+from offline.scoring import Scores, score
+from offline.training import Recipe, Trainer, Trial
+from offline.training.design import fold_of
+from streamner.errors import UsageError
+
+
+class Split(NamedTuple):
+    train: Sequence[Sentence]
+    held_out: Sequence[Sentence]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    mask: Masks
+    trainer: Trainer
+
+
+def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
+    splits = [
+        Split(
+            [sentence for sentence in sentences if fold_of(sentence, folds) != fold],
+            [sentence for sentence in sentences if fold_of(sentence, folds) == fold],
+        )
+        for fold in range(folds)
+    ]
+    if not all(any(spans(sentence.labels) for sentence in split.held_out) for split in splits):
+        raise UsageError(
+            f"The corpus is too small for {folds} folds, since one has no entities: label more "
+            "tweets, use fewer --folds, or give --dev."
+        )
+    return splits
+
+
+def with_extra(split: Split, extra: Sequence[Sentence]) -> Split:
+    """More tweets to train on. Copies of held-out tweets would give their labels away."""
+
+    def text(sentence: Sentence) -> str:
+        return "".join(sentence.tokens).casefold()
+
+    held_out = set(map(text, split.held_out))
+    return split._replace(train=[*split.train, *(s for s in extra if text(s) not in held_out)])
+
+
+class Fitness:
+    """Scores are pooled over the splits."""
+
+    def __init__(self, splits: Sequence[Split], recipe: Recipe) -> None:
+        self._trials = [Trial(*split, recipe) for split in splits]
+
+    def __call__(self, task: Task) -> tuple[Scores, float]:
+        """The scores, and the seconds that they took."""
+        started = time.perf_counter()
+        gold = [labels for trial in self._trials for labels in trial.gold]
+        if task.mask.any():
+            found = [labels for t in self._trials for labels in t.predict(task.mask, task.trainer)]
+        else:
+            found = [["O"] * len(labels) for labels in gold]
+        return score(gold, found), time.perf_counter() - started

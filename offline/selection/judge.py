@@ -1,0 +1,50 @@
+"""Turns masks into points, and never trains the same CRF twice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from offline.mode.evolution import Masks
+from offline.selection.checkpoint import Checkpoint
+from offline.selection.cost import TaggingCost
+from offline.selection.fitness import Task
+from offline.selection.front import Point
+from offline.selection.workers import Workers
+from offline.training import Trainer
+
+
+@dataclass(frozen=True)
+class Judge:
+    features: Sequence[str]
+    cost: TaggingCost
+    checkpoint: Checkpoint
+    workers: Workers
+
+    def points(self, masks: Masks, trainer: Trainer) -> Iterator[Point]:
+        """In order, each as soon as it is known."""
+        keys = [_key(mask, trainer) for mask in masks]
+        known = self.checkpoint.scores
+        new = {key: mask for key, mask in zip(keys, masks, strict=True) if key not in known}
+        results = self.workers.map([Task(mask, trainer) for mask in new.values()])
+        for key, mask in zip(keys, masks, strict=True):
+            if key not in known:
+                self.checkpoint.add(key, next(results)[0])
+            yield Point(tuple(compress(self.features, mask)), known[key], self.cost(mask))
+
+    def f1(self, masks: Masks, trainer: Trainer) -> list[float]:
+        return [point.f1 for point in self.points(masks, trainer)]
+
+    def has_scored(self, mask: Masks, trainer: Trainer) -> bool:
+        return _key(mask, trainer) in self.checkpoint.scores
+
+    def seconds_each(self, trainer: Trainer) -> float:
+        """For half of the features, with every worker busy. First calls load compiled code."""
+        probe = Task(np.arange(len(self.features)) % 2 == 0, trainer)
+        results = self.workers.map([probe] * 3 * self.workers.size)
+        return float(min(seconds for _, seconds in results)) / self.workers.size
+
+
+def _key(mask: Masks, trainer: Trainer) -> str:
+    return f"{np.packbits(mask).tobytes().hex()} {trainer}"

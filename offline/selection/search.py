@@ -1,0 +1,160 @@
+"""Akhtar et al.'s two steps, greedy selection and then MODE, and a refit of the best they find."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from offline.corpus import Sentence
+from offline.mode.evolution import Masks, Mode
+from offline.mode.greedy import select_greedily
+from offline.mode.pareto import survivors
+from offline.selection.checkpoint import Checkpoint
+from offline.selection.cost import TaggingCost
+from offline.selection.fitness import Fitness, Split, cross_validation, with_extra
+from offline.selection.front import Point, objectives, pareto_front
+from offline.selection.judge import Judge
+from offline.selection.workers import start_workers
+from offline.training import Recipe, Sgd, Trainer
+from streamner.features.feature import Feature
+
+CHECKPOINT = "checkpoint.jsonl"
+QUICK = Sgd(epochs=3, rate=0.5)
+LBFGS_IN_QUICK_FITS = 80  # roughly; only the expected time depends on it
+
+
+@dataclass(frozen=True)
+class Settings:
+    population: int = 100
+    generations: int = 50
+    seed: int = 0
+    folds: int = 3  # when there is no dev set
+    with_cost: bool = False  # tagging cost is a third objective
+    screen: Trainer = QUICK  # scores the candidates
+    finalists: int = 12  # how many of them the recipe's own trainer scores again
+
+
+@dataclass(frozen=True)
+class Outcome:
+    settings: Settings
+    generations: list[list[Point]]  # each population, by the screening trainer's scores
+    # The rest are by the recipe's own trainer.
+    front: list[Point]
+    finalists: list[Point]
+    greedy: Point
+    everything: Point
+
+
+def select(
+    sentences: Sequence[Sentence],
+    recipe: Recipe,
+    directory: Path,
+    settings: Settings,
+    *,
+    dev: Sequence[Sentence] = (),
+    extra: Sequence[Sentence] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    say: Callable[[str], object] = lambda line: None,
+) -> Outcome:
+    """Search among the recipe's features, or resume from the checkpoint in the directory.
+
+    Candidates are scored on `dev`, or else by folds. `extra` is trained on and never scored.
+    """
+    splits = [Split(sentences, dev)] if dev else cross_validation(sentences, settings.folds)
+    splits = [with_extra(split, extra) for split in splits]
+    families = family_masks(recipe.features)
+    everything = np.ones(len(recipe.features), bool)
+    with open_judge(splits, recipe, directory, settings, jobs, scheduler) as judge:
+        if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does
+            say(_forecast(judge, settings, recipe.trainer, len(families)))
+        greedy, _ = select_greedily(families, lambda masks: judge.f1(masks, settings.screen))
+        generations = evolve(judge, settings, greedy)
+        masks = [*_shortlist(judge, generations[-1], settings, recipe.trainer), greedy, everything]
+        refits = judge.points(np.array(masks), recipe.trainer)
+        points = list(tqdm(refits, "Refitting", len(masks), disable=None, unit=" models"))
+    return Outcome(
+        settings, generations, pareto_front(points, settings.with_cost), points[:-2], *points[-2:]
+    )
+
+
+@contextmanager
+def open_judge(
+    splits: Sequence[Split],
+    recipe: Recipe,
+    directory: Path,
+    settings: Settings,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Judge]:
+    fitness = Fitness(splits, recipe)
+    features = [str(feature) for feature in recipe.features]
+    made_from = {
+        "version of streamner": version("streamner"),
+        "tweets, folds or features": joblib.hash((fitness, features)),
+        "population": str(settings.population),
+        "generations": str(settings.generations),
+        "seed": str(settings.seed),
+        "objectives": str(settings.with_cost),
+        "fitness": str((settings.screen, recipe.trainer)),
+    }
+    checkpoint = Checkpoint(directory / CHECKPOINT, made_from)
+    with start_workers(fitness, jobs, scheduler) as workers:
+        yield Judge(features, TaggingCost(recipe, splits[0].train), checkpoint, workers)
+
+
+def family_masks(features: Sequence[Feature]) -> Masks:
+    """A family is an attribute at all its offsets and sizes: `suffix2[0]` and `suffix3[-1]`."""
+    names = [re.sub(r"\d+(?=\[)|\[.*?\]", "", str(feature)) for feature in features]
+    return np.array([[name == family for name in names] for family in dict.fromkeys(names)])
+
+
+def _shortlist(
+    judge: Judge, points: Sequence[Point], settings: Settings, trainer: Trainer
+) -> Masks:
+    """The finalists: half for their F1, and the rest from along the front."""
+    count = len(points) if trainer == settings.screen else settings.finalists
+    by_f1 = sorted(points, key=lambda point: -point.f1)[: (count + 1) // 2]
+    spread = [points[row] for row in survivors(objectives(points, settings.with_cost), len(points))]
+    chosen = list(dict.fromkeys(point.features for point in by_f1 + spread))[:count]
+    return np.array([np.isin(judge.features, features) for features in chosen])
+
+
+def evolve(judge: Judge, settings: Settings, seed: Masks) -> list[list[Point]]:
+    """The first population, which includes the seed, and then that of each generation."""
+    mode = Mode(len(seed), settings.population, np.random.default_rng(settings.seed), [seed])
+    generations = []
+    # Only the last generation foretells the time left: on resuming, the earlier take none.
+    with tqdm(
+        desc="Generation", total=settings.generations, disable=None, smoothing=1, mininterval=0
+    ) as progress:
+        for generation in range(settings.generations + 1):
+            candidates = mode.ask()
+            points = list(judge.points(candidates, settings.screen))
+            mode.tell(candidates, objectives(points, settings.with_cost))
+            generations.append(list(judge.points(mode.population, settings.screen)))
+            progress.set_postfix_str(f"best F1 {max(p.f1 for p in generations[-1]):.2f}")
+            progress.update(generation > 0)
+    return generations
+
+
+def _forecast(judge: Judge, settings: Settings, trainer: Trainer, families: int) -> str:
+    done = len(judge.checkpoint.scores)
+    screenings = max(settings.population * (settings.generations + 1) + families**2 // 3 - done, 0)
+    refits = 1 if trainer == settings.screen else min(settings.finalists, settings.population) + 2
+    quick_fits = sum(
+        count * (fitter.epochs / QUICK.epochs if isinstance(fitter, Sgd) else LBFGS_IN_QUICK_FITS)
+        for count, fitter in ((screenings, settings.screen), (refits, trainer))
+    )
+    minutes = max(round(quick_fits * judge.seconds_each(QUICK) / 60), 1)
+    return (
+        f"{f'Resuming after {done:,} evaluations' if done else 'Starting'} with "
+        f"{len(judge.features)} features on {judge.workers.size} worker(s). "
+        f"Expected time: about {minutes:,} min, for some {screenings + refits:,} evaluations."
+    )
