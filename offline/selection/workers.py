@@ -3,6 +3,7 @@
 import multiprocessing
 import operator
 import os
+import pickle
 import signal
 import threading
 import warnings
@@ -13,6 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
+from tqdm import tqdm
 
 from streamner.errors import StreamnerError, UsageError
 
@@ -40,9 +42,17 @@ def start_workers(
 
 @contextmanager
 def _processes(function: Function, jobs: int) -> Iterator[Workers]:
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _settle, (function,))
+    # As bytes, or each worker would finish its imports before the next could start.
+    pickled = pickle.dumps(function)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _settle, (pickled,))
+
+    def run(tasks: Sequence[Any]) -> Iterator[Any]:
+        # Not `pool.map`: on Ctrl-C it cancels futures that the pool is busy marking as failed.
+        futures = [pool.submit(_apply, task) for task in tasks]
+        return (future.result() for future in futures)
+
     try:
-        yield Workers(jobs, partial(pool.map, _apply))
+        yield Workers(jobs, run)
     except BrokenExecutor as error:
         raise StreamnerError(
             "A worker process died, perhaps for lack of memory: run the command again, with "
@@ -55,11 +65,12 @@ def _processes(function: Function, jobs: int) -> Iterator[Workers]:
 _function: Function  # set in each worker process
 
 
-def _settle(function: Function) -> None:
+def _settle(pickled: bytes) -> None:
     global _function
-    _function = function
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, and quietly
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an ended worker would leak
+    _function = pickle.loads(pickled)
 
 
 def _exit_with_parent() -> None:

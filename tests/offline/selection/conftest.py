@@ -1,21 +1,15 @@
 import json
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from typing import NamedTuple
 
 import distributed
 import pytest
 
+from tests.broker.apache_kafka import wait_until
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
 
 
 class Cluster(NamedTuple):
@@ -37,7 +31,7 @@ def cluster(tmp_path):
 
         contact = tmp_path / "scheduler.json"
         scheduler = dask("scheduler", "--port", 0, "--scheduler-file", contact)
-        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"), "Dask")
         address = json.loads(contact.read_text())["address"]
         workers = [dask("worker", address, "--nthreads", 1, "--no-nanny") for _ in range(2)]
         with distributed.Client(address) as client:
