@@ -1,8 +1,10 @@
 """Entity-level scores, as conlleval computes them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from offline.corpus import Span, spans
 
@@ -27,13 +29,24 @@ class Score:
     def f1(self) -> float:
         return _percent(2 * self.correct, self.predicted + self.gold)
 
+    def as_data(self) -> dict[str, float]:
+        return {name: round(getattr(self, name), 2) for name in ("precision", "recall", "f1")}
+
 
 @dataclass(frozen=True)
 class Scores:
     typed: Score  # the span and its type are right
     untyped: Score  # the span is right
     types: dict[str, Score]
-    accuracy: float  # percent of tokens with the right label
+    accuracy: float  # percent of tokens with the right label; NaN if only spans were compared
+
+    def as_data(self) -> dict[str, Any]:
+        """As `evaluate --json` prints them."""
+        return {
+            "typed": self.typed.as_data(),
+            "untyped": self.untyped.as_data(),
+            "types": {kind: score.as_data() for kind, score in self.types.items()},
+        }
 
 
 def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> Scores:
@@ -48,7 +61,7 @@ def score(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> 
 
 
 def score_spans(
-    gold: Sequence[Sequence[Span]], predicted: Sequence[Sequence[Span]], accuracy: float
+    gold: Sequence[Sequence[Span]], predicted: Sequence[Sequence[Span]], accuracy: float = math.nan
 ) -> Scores:
     """Compare each sentence's entities, in any one unit of offsets."""
     wanted, found = _by_place(gold), _by_place(predicted)

@@ -1,14 +1,16 @@
 """Labelled tweets, from CoNLL or from JSON Lines with character spans."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from offline.corpus import conll
-from offline.corpus.labels import UNTYPED, Sentence, Span, bio_labels, spans, untyped
+from offline.corpus import conll, exports
+from offline.corpus.labels import UNTYPED, Sentence, spans, untyped
 from offline.corpus.unreadable import UnreadableLine
 from streamner.errors import StreamnerError
 from streamner.text.files import read_lines
+from streamner.text.labels import Span, bio_labels
 
 __all__ = [
     "UNTYPED",
@@ -20,6 +22,8 @@ __all__ = [
     "spans",
     "untyped",
 ]
+
+OPENS_JSON = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:')
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -42,7 +46,8 @@ def read_tagged(paths: Paths) -> list[Sentence]:
 
 
 def _parse_entities(lines: list[str]) -> list[Sentence]:
-    return conll.parse_entities(lines)
+    is_json = OPENS_JSON.match("\n".join(lines[:100]))
+    return (exports if is_json else conll).parse_entities(lines)
 
 
 def _read(paths: Paths, parse: Callable[[list[str]], list[Sentence]]) -> list[Sentence]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from offline.corpus.labels import LABEL, Sentence, bio_labels, spans
+from offline.corpus.labels import LABEL, Sentence, spans
 from offline.corpus.unreadable import UnreadableLine, excerpt
+from streamner.text.labels import bio_labels
 
 COMMENT = re.compile(r"# [\w.-]+ = ")  # CoNLL-U metadata; any other # is a token
 

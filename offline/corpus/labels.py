@@ -1,13 +1,13 @@
-"""Labelled sentences, and the passage between labels and entity spans."""
+"""Labelled sentences, and the entities that their labels mark."""
 
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from streamner.text.labels import Span, bio_labels
+
 UNTYPED = "entity"  # the one type of a corpus or model that does not tell types apart
 LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
-
-Span = tuple[int, int, str]
 
 
 class Sentence(NamedTuple):
@@ -27,14 +27,6 @@ def spans(labels: Sequence[str]) -> list[Span]:
             found.append((index, index + 1, kind))
         open_type = kind if prefix in "BI" else None
     return found
-
-
-def bio_labels(entities: Iterable[Span], length: int) -> list[str]:
-    """The BIO labels of a sentence of this length."""
-    labels = ["O"] * length
-    for start, end, kind in entities:
-        labels[start:end] = [f"B-{kind}"] + [f"I-{kind}"] * (end - start - 1)
-    return labels
 
 
 def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from streamner import Entity, load
+from streamner.model.tagger import Entity, load
 from streamner.text.posts import Decoder, InputFormat, Post
 
 # Twitter marks posts of only links, hashtags or emoji with private codes such as qme, and art.
@@ -33,10 +33,10 @@ class TaggingSettings(msgspec.Struct, frozen=True, kw_only=True):
         InputFormat, Meta(description="Read each payload as JSON, as text, or by how it starts.")
     ] = "auto"
     text_field: Annotated[
-        str | None, Meta(description="The JSON field with the text, dotted if nested: body.text.")
+        str | None, Meta(description="The field with the text; in JSON, dotted if nested.")
     ] = None
     id_field: Annotated[
-        str | None, Meta(description="The JSON field with the post's id, dotted if nested.")
+        str | None, Meta(description="The field with the post's id; in JSON, dotted if nested.")
     ] = None
     offsets: Annotated[
         Literal["code-points", "utf-16"],
@@ -45,6 +45,9 @@ class TaggingSettings(msgspec.Struct, frozen=True, kw_only=True):
     embed_source: Annotated[
         bool, Meta(description="Put the original payload in each message, under 'source'.")
     ] = False
+
+    def decoder(self) -> Decoder:
+        return Decoder(self.input_format, self.text_field, self.id_field, self.embed_source)
 
 
 class Message(msgspec.Struct, omit_defaults=True, gc=False):
@@ -66,12 +69,9 @@ class Annotator:
             types=settings.types or None,
             min_confidence=settings.min_confidence,
         )
-        self.decoder = Decoder(
-            settings.input_format, settings.text_field, settings.id_field, settings.embed_source
-        )
-        self.decode = self.decoder.decode
+        self.settings = settings
+        self.decode = settings.decoder().decode
         self._languages = {_language(code) for code in self.tagger.model.languages}
-        self._utf16 = settings.offsets == "utf-16"
 
     def annotate(self, posts: Sequence[Post]) -> list[Message]:
         """One message for each post, in order."""
@@ -80,7 +80,7 @@ class Annotator:
         for index in skipped:
             texts[index] = ""
         found = self.tagger.tag_batch(texts)
-        if self._utf16:
+        if self.settings.offsets == "utf-16":
             found = list(map(_in_utf16, texts, found))
         model = self.tagger.model.id
         messages = [

@@ -39,7 +39,7 @@ def open_input(source: Path | io.BufferedReader) -> Iterator[io.BufferedReader]:
     """The bytes of a path or an open file, with gzip, bzip2, xz or Zstandard undone."""
     name = str(source if isinstance(source, Path) else source.name)
     with xopen(source, "rb", threads=0) as stream:
-        yield io.BufferedReader(_Decompressed(cast(io.BufferedReader, stream), name))
+        yield io.BufferedReader(_Decompressed(cast(io.BufferedReader, stream), name), 1 << 16)
 
 
 def read_lines(path: Path) -> Iterator[str]:

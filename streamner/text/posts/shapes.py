@@ -46,6 +46,7 @@ class Payload(Body):
     lang: str | None = None
     # Twitter API v1.1
     id_str: str | None = None
+    user: Raw = ABSENT
     retweeted_status: Body | None = None
     # Twitter API v2
     edit_history_tweet_ids: Raw = ABSENT

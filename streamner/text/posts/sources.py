@@ -43,18 +43,7 @@ class JsonReader:
             return self._read_unknown(raw, context)
 
         if value.text is not None or value.full_text is not None:
-            if (
-                value.id_str
-                or context.included is not None
-                or value.full_text is not None
-                or value.extended_tweet
-                or value.retweeted_status
-                or value.note_tweet
-                or value.referenced_tweets
-                or value.edit_history_tweet_ids
-                or value.public_metrics
-                or value.twarc
-            ):
+            if context.included is not None or twitter.is_tweet(value):
                 return [twitter.read_tweet(value, context.included or {})]
             identifier = None if value.id is None else str(value.id)
             return [Post(value.text or "", identifier, value.created_at, value.lang)]

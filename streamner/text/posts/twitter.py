@@ -13,6 +13,22 @@ RETWEET_PREFIX = re.compile(r"RT @\w+: ")
 Included = Mapping[str | None, Body]  # the tweets that an API v2 response adds, by id
 
 
+def is_tweet(value: Payload) -> bool:
+    """Whether it has a field that marks Twitter's own JSON, whose text is escaped."""
+    return bool(
+        value.id_str
+        or value.full_text is not None
+        or value.extended_tweet
+        or value.retweeted_status
+        or (value.user and " +0000 " in str(value.created_at))
+        or value.note_tweet
+        or value.referenced_tweets
+        or value.edit_history_tweet_ids
+        or value.public_metrics
+        or value.twarc
+    )
+
+
 def read_tweet(tweet: Payload, included: Included) -> Post:
     text = _whole_text(tweet)
     original = tweet.retweeted_status

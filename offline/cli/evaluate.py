@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+
+import click
+
+from offline import evaluation
+from offline.corpus import UNTYPED, read_corpus
+from offline.evaluation import Error, Evaluation
+from offline.scoring import Score
+from streamner import load
+from streamner.cli.info import model_option
+from streamner.text.safe import for_terminal
+
+CONTEXT_CHARACTERS = 50
+CONFUSIONS_SHOWN = 10
+
+
+@click.command()
+@click.argument(
+    "gold", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@model_option
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON, in percent.")
+@click.option("--errors", is_flag=True, help="Also list each error in its context.")
+@click.option(
+    "--from-text",
+    is_flag=True,
+    help="Join each tweet's tokens by spaces and let our tokenizer split them, as in service.",
+)
+def evaluate(
+    gold: tuple[Path, ...], model: Path | None, as_json: bool, errors: bool, from_text: bool
+) -> None:
+    """Score a model against the labelled tweets in GOLD, by entity, as conlleval does."""
+    tagger = load(model)
+    result = evaluation.evaluate(tagger, read_corpus(gold), from_text)
+    gold_types = {kind for kind, score in result.scores.types.items() if score.gold}
+    if gold_types.isdisjoint([*tagger.types, UNTYPED]):
+        note = f"The model has none of these types ({', '.join(sorted(gold_types))})"
+        click.echo(for_terminal(f"{note}: only the untyped score means anything."), err=True)
+    if as_json:
+        click.echo(json.dumps(_as_data(result, errors)))
+    else:
+        for line in _as_lines(result, errors):
+            click.echo(for_terminal(line))
+
+
+def _as_data(result: Evaluation, errors: bool) -> dict[str, object]:
+    data = result.scores.as_data() | {
+        "f1_intervals": {
+            task: [round(bound, 2) for bound in bounds]
+            for task, bounds in result.intervals().items()
+        },
+        "confusions": [
+            {"gold": gold, "predicted": predicted, "count": count}
+            for (gold, predicted), count in result.confusions().most_common()
+        ],
+    }
+    if errors:
+        data["errors"] = [
+            {"text": e.text[e.start : e.end], "gold": e.gold, "predicted": e.predicted}
+            | {"context": _in_context(e)}
+            for e in result.errors()
+        ]
+    return data
+
+
+def _as_lines(result: Evaluation, errors: bool) -> list[str]:
+    scores = result.scores
+    width = max(map(len, [*scores.types, "untyped"]))
+
+    def row(name: str, score: Score) -> str:
+        percentages = f"{score.precision:10.2f} {score.recall:7.2f} {score.f1:7.2f}"
+        return f"{name:{width}} {percentages} {score.gold:7} {score.predicted:7}"
+
+    lines = [f"{'':{width}}  precision  recall      F1    gold   found  95% interval of F1"]
+    for task, (low, high) in result.intervals().items():
+        lines.append(f"{row(task, getattr(scores, task))}  {low:.2f} to {high:.2f}")
+    lines += ["", *(row(kind, score) for kind, score in scores.types.items())]
+    if confusions := result.confusions().most_common(CONFUSIONS_SHOWN):
+        lines += ["", "Commonest type confusions (gold -> predicted, at the right span):"]
+        lines += [f"{count:6}  {gold} -> {predicted}" for (gold, predicted), count in confusions]
+    if errors:
+        lines += ["", "Errors (gold -> predicted):"]
+        for error in result.errors():
+            change = f"{error.gold or 'O'} -> {error.predicted or 'O'}"
+            lines.append(f"  {change:{2 * width + 4}}  {_in_context(error)}")
+    return lines
+
+
+def _in_context(error: Error) -> str:
+    text, start, end, _, _ = error
+    before = text[max(start - CONTEXT_CHARACTERS, 0) : start]
+    return f"{before}[{text[start:end]}]{text[end : end + CONTEXT_CHARACTERS]}"

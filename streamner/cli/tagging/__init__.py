@@ -1,0 +1,1 @@
+"""The files that `streamner tag` reads, and the forms that it writes."""

@@ -1,0 +1,45 @@
+"""Chooses how to read a file, by its name and its first bytes."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from io import BufferedReader
+from pathlib import Path
+
+from streamner.cli.tagging import arrays, lines, tables
+from streamner.cli.tagging.batch import Batch
+from streamner.model.messages import TaggingSettings
+from streamner.text.posts import Reason, Refused
+
+FILE_FORMATS = ("auto", "lines", "json", "csv", "tsv")
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+# An array of objects, an empty array, or a bracket or brace on a line of its own.
+OPENS_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{\s*+"|\[\s*+\]\s*+\Z|[\[{][ \t]*+[\r\n])')
+# In a file named .json: any array, or an object that goes on past its first line.
+OPENS_JSON_FILE = re.compile(rb"\s*+(?:\[|\{[^\r\n]*[,\[{][ \t]*+[\r\n])")
+
+
+def read_batches(
+    stream: BufferedReader, path: Path, file_format: str, settings: TaggingSettings
+) -> Iterator[Batch]:
+    head = stream.peek()
+    if not head:  # reading again would make a terminal wait for a second Ctrl-D
+        return iter(())
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return iter([Batch(problems=[(1, str(Refused(Reason.NOT_UTF8)))])])
+    if head.startswith(codecs.BOM_UTF8):
+        head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
+    if file_format == "auto":
+        file_format = _recognise(path, head if settings.input_format != "text" else b"")
+    if file_format in ("csv", "tsv"):
+        return tables.read_posts(stream, settings, "," if file_format == "csv" else "\t")
+    return (arrays if file_format == "json" else lines).read_posts(stream, settings.decoder())
+
+
+def _recognise(path: Path, head: bytes) -> str:
+    suffix = (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        return suffix[1:]
+    if arrays.ARCHIVE_PREFIX.match(head) or OPENS_DOCUMENT.match(head):
+        return "json"
+    return "json" if suffix == ".json" and OPENS_JSON_FILE.match(head) else "lines"
