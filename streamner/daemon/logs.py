@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import EventDict, Processor
 
 from streamner.daemon.settings import Settings
 
@@ -37,6 +37,13 @@ class RateLimit(logging.Filter):
         return window.lines <= LINES_A_MINUTE
 
 
+def _without_traceback(_logger: object, _method: str, entry: EventDict) -> EventDict:
+    """kafka-python attaches one to everyday failures."""
+    if exc_info := entry.pop("exc_info", None):
+        entry["error"] = repr(exc_info[1])
+    return entry
+
+
 def configure_logging(settings: Settings) -> None:
     terminal = sys.stderr.isatty()
     renderer: Processor = structlog.processors.JSONRenderer()
@@ -47,7 +54,7 @@ def configure_logging(settings: Settings) -> None:
         structlog.stdlib.add_logger_name,
         structlog.stdlib.ExtraAdder(["suppressed"]),
         structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,  # plain tracebacks: local variables hold tweets
+        _without_traceback,
         structlog.stdlib.ProcessorFormatter.remove_processors_meta,
         renderer,
     ]

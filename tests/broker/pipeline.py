@@ -1,6 +1,7 @@
-"""Real daemons on topics of their own, watched through librdkafka, which shares no code with them."""
+"""Real daemons on topics of their own, watched through an independent client, librdkafka."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ import urllib.error
 import urllib.request
 import uuid
 
+import msgspec
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
@@ -19,6 +21,7 @@ from confluent_kafka import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
+from streamner.model.directory import load_model, save_model
 from tests.broker.apache_kafka import wait_until
 
 # Failures are noticed in seconds, where the defaults would take most of a minute.
@@ -35,6 +38,18 @@ def fetch(url):
         return error.code, ""
     except OSError:
         return 0, ""
+
+
+def tweets(count, start=0):
+    """Numbered, and in sorted order."""
+    return [f"Tweet {number:07} comes from London" for number in range(start, start + count)]
+
+
+def renamed_model(name, folder):
+    """Save the shipped model under another name, and return its id."""
+    model = load_model()
+    about = msgspec.structs.replace(model.about, name=name)
+    return save_model(dataclasses.replace(model, about=about), folder).id
 
 
 class Daemon:
@@ -91,6 +106,12 @@ class Daemon:
 
     def exit_status(self):
         return self.process.wait(90)
+
+    def last_words(self):
+        """The message of a daemon that must fail cleanly."""
+        assert self.exit_status() == 1
+        assert "Traceback" not in self.log
+        return self.log.splitlines()[-1]
 
     def stop(self):
         self.process.terminate()

@@ -2,9 +2,10 @@
 
 import logging
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from kafka import KafkaConsumer, KafkaProducer, errors
 
@@ -60,6 +61,21 @@ def connect(kind: type[Any], options: dict[str, Any], **overrides: object) -> It
     finally:
         with suppress(errors.KafkaError):
             client.close()
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """For the calls of kafka-python that would wait for ever. Works on the main thread only."""
+
+    def expire(*_: object) -> NoReturn:
+        raise errors.KafkaTimeoutError(f"No answer in {seconds} s")
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @contextmanager

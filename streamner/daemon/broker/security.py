@@ -66,4 +66,4 @@ def _secret(name: str, given: Secret | None, file: Path | None) -> str:
 def _credential(file: Path) -> Path:
     """systemd hands a service its own copy of a file that only root can read."""
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return copy if folder and (copy := Path(folder, file.name)).exists() else file
+    return Path(folder, file.name) if folder and not os.access(file, os.R_OK) else file

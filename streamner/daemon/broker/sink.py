@@ -1,16 +1,15 @@
 """The output: writing records, and the two ways of committing the input behind them."""
 
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from kafka import errors
 from msgspec.structs import astuple
 from murmurhash2 import murmurhash2
 
-from streamner.daemon.broker.clients import CLOSE_SECONDS, Consumer, Producer
+from streamner.daemon.broker.clients import CLOSE_SECONDS, Consumer, Producer, time_limit
 from streamner.daemon.broker.failures import TooLargeError, caused_by
 from streamner.daemon.broker.source import Offsets
 from streamner.daemon.records import Outgoing
@@ -87,13 +86,13 @@ class TransactionalSink(Sink):
                     f"Another instance has taken the transactional id {config['transactional_id']}"
                     ": if both are meant to run, give each its own transactional_id."
                 ) from None
-            with suppress(errors.KafkaError), _time_limit(CLOSE_SECONDS):
+            with suppress(errors.KafkaError), time_limit(CLOSE_SECONDS):
                 self._producer.abort_transaction()  # or readers would wait for it to expire
             raise
 
     def commit(self, offsets: Offsets) -> None:
         # The group's generation goes along, so a member that has been expelled cannot commit.
-        with _time_limit(self._timeout):
+        with time_limit(self._timeout):
             self._producer.send_offsets_to_transaction(offsets, self._consumer.group_metadata())
             self._producer.commit_transaction()
 
@@ -105,18 +104,3 @@ def _refused_size(records: list[Outgoing], partitions: list[int], futures: list[
         if not future.succeeded():
             first_sizes.setdefault(partition, record.size())
     return max(first_sizes.values())
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """kafka-python's transactional calls would wait for ever. Works on the main thread only."""
-
-    def expire(*_: object) -> NoReturn:
-        raise errors.KafkaTimeoutError(f"No answer about the transaction in {seconds} s")
-
-    signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -7,7 +7,7 @@ import structlog
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
 from kafka.structs import MemberState
 
-from streamner.daemon.broker.clients import Consumer
+from streamner.daemon.broker.clients import Consumer, time_limit
 from streamner.daemon.metrics import Metrics
 from streamner.daemon.records import Record
 from streamner.daemon.settings import Settings
@@ -33,6 +33,9 @@ class Source(ConsumerRebalanceListener):  # type: ignore[misc]
         self._to_rewind: set[TopicPartition] = set()
         self._member_at = time.monotonic()
         consumer.subscribe(list(settings.input_topic), listener=self)
+        with time_limit(settings.broker_timeout):
+            for topic in settings.input_topic:  # or, as the group's leader, it would assign nothing
+                consumer.partitions_for_topic(topic)
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._metrics.lag.clear()

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.broker.apache_kafka import KafkaUnavailableError
+from tests.broker.pipeline import Pipeline
+from tests.broker.secured import SecuredKafka
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """One Apache Kafka for all the tests."""
+    try:
+        broker = SecuredKafka(tmp_path_factory.mktemp("kafka"))
+    except KafkaUnavailableError as error:
+        pytest.skip(str(error))
+    with broker:
+        yield broker
+
+
+@pytest.fixture
+def bare_pipeline(kafka, tmp_path):
+    """Its topics do not exist yet."""
+    with Pipeline(kafka, tmp_path) as pipeline:
+        yield pipeline
+
+
+@pytest.fixture
+def pipeline(bare_pipeline):
+    return bare_pipeline.create()
+
+
+@pytest.fixture(params=["at-least-once", "exactly-once"])
+def delivery(request):
+    return request.param

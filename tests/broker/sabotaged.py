@@ -1,0 +1,39 @@
+"""The program with faults built in, named before its arguments: `commit-first,crash serve`."""
+
+import itertools
+import os
+import signal
+import sys
+
+from streamner.cli import main
+from streamner.daemon.broker.sink import Sink
+from streamner.daemon.service import Daemon
+
+
+def commit_first():
+    deliver = Daemon._deliver
+
+    def deliver_backwards(daemon, session, batch, offsets):
+        session.sink.commit(offsets)
+        deliver(daemon, session, batch, offsets)
+
+    Daemon._deliver = deliver_backwards
+
+
+def crash():
+    """Die halfway through sending the third batch."""
+    publish, calls = Sink.publish, itertools.count(1)
+
+    def publish_half(sink, topic, records):
+        if records and next(calls) == 3:
+            publish(sink, topic, records[: len(records) // 2])
+            os.kill(os.getpid(), signal.SIGKILL)
+        publish(sink, topic, records)
+
+    Sink.publish = publish_half
+
+
+if __name__ == "__main__":
+    for fault in sys.argv.pop(1).split(","):
+        {"commit-first": commit_first, "crash": crash}[fault]()
+    main()

@@ -1,0 +1,229 @@
+import json
+import signal
+import time
+
+from confluent_kafka import TopicPartition
+
+from tests.broker.pipeline import tweets
+
+LONG_POST = "A long post about nothing much. " * 200
+
+
+def page(*texts):
+    """Twitter's API v2 sends several tweets in one payload."""
+    return json.dumps({"data": [{"id": str(n), "text": text} for n, text in enumerate(texts)]})
+
+
+def test_every_record_is_published_ignored_or_dead_lettered(pipeline, delivery):
+    notice = '{"delete": {"status": {"id_str": "1"}}}'
+    refused = {"value": b"\xff secret", "key": b"k", "headers": [("trace", b"7")], "partition": 1}
+    pipeline.send([refused])
+    pipeline.send(["secret one", page("two", "three"), {"value": None}, "", notice])
+    daemon = pipeline.serve(delivery=delivery).handled(6)
+
+    assert pipeline.texts() == ["secret one", "three", "two"]
+    [letter] = pipeline.read(pipeline.dead)
+    assert (letter.key(), letter.value()) == (b"k", b"\xff secret")
+    assert {
+        ("trace", b"7"),
+        ("streamner.topic", pipeline.input.encode()),
+        ("streamner.partition", b"1"),
+        ("streamner.offset", b"0"),
+        ("streamner.reason", b"not_utf8"),
+    } <= set(letter.headers())
+    assert pipeline.committed() == 6
+    counted = {
+        tuple(s.labels.values()): s.value for s in daemon.samples("records_total") if s.value
+    }
+    assert counted == {
+        ("published", ""): 2,
+        ("ignored", "empty"): 2,
+        ("ignored", "notice"): 1,
+        ("dead_lettered", "not_utf8"): 1,
+    }
+    assert daemon.metric("tweets_total") == 3
+    assert daemon.metric("tokens_total") == 4
+    assert "secret" not in daemon.log
+
+
+def test_keys_headers_partitions_and_order_are_kept(bare_pipeline):
+    pipeline = bare_pipeline.create(partitions=7)
+    headers = [("trace", b"\x00\xff"), ("trace", b"again"), ("clé", b"")]
+    keys = [b"", *(("é" * n + str(n)).encode() for n in range(40))]
+    pipeline.send(
+        {"value": text, "key": keys[n % len(keys)], "headers": headers, "timestamp": 1000}
+        for n, text in enumerate(tweets(2000))
+    )
+    started_ms = time.time() * 1000
+    pipeline.serve(batch_size=300).handled(2000)
+
+    def by_partition(records, text_of):
+        found = [(r.partition(), r.key(), text_of(r.value()), r.headers()) for r in records]
+        return sorted(found, key=lambda record: record[0])
+
+    outputs = pipeline.read(pipeline.output)
+    assert by_partition(outputs, lambda value: json.loads(value)["text"]) == by_partition(
+        pipeline.read(pipeline.input), bytes.decode
+    )
+    assert min(record.timestamp()[1] for record in outputs) >= started_ms
+
+
+def test_reads_several_topics_in_every_codec_and_can_keep_timestamps(pipeline):
+    second = f"{pipeline.group}.second"
+    pipeline.kafka.create_topics(second)
+    texts = iter(tweets(400))
+    for codec, topic in zip(["gzip", "snappy", "lz4", "zstd"], [None, second] * 2, strict=True):
+        records = [
+            {"value": next(texts), "timestamp": 1234, "headers": [("null", None)]}
+            for _ in range(100)
+        ]
+        pipeline.send(records, topic, compression_type=codec)
+    both = f"{pipeline.input},{second}"
+    pipeline.serve(input_topic=both, keep_timestamps=True, client="compression_type=zstd").handled(
+        400
+    )
+
+    assert pipeline.texts() == tweets(400)
+    assert {record.timestamp()[1] for record in pipeline.read(pipeline.output)} == {1234}
+
+
+def test_aborted_input_is_never_read(pipeline):
+    producer = pipeline.producer(transactional_id=pipeline.group)
+    producer.init_transactions()
+    for text, finish in ("no", producer.abort_transaction), ("yes", producer.commit_transaction):
+        producer.begin_transaction()
+        producer.produce(pipeline.input, text, partition=0)
+        producer.flush()
+        finish()
+    daemon = pipeline.serve().handled(1)
+
+    assert pipeline.texts() == ["yes"]
+    daemon.wait_until(lambda: daemon.samples("consumer_lag_records"), "lag")
+    daemon.wait_until(lambda: daemon.metric("consumer_lag_records") == 0, "markers to be no lag")
+
+
+def test_sigterm_finishes_the_batch_and_leaves_the_group(pipeline):
+    pipeline.send(tweets(40_000))
+    daemon = pipeline.serve(batch_size=200, client=None).handled(1)
+
+    assert daemon.stop() == 0
+    assert pipeline.members() == []
+    assert len(pipeline.read(pipeline.output)) == pipeline.committed() > 0
+    pipeline.serve().handled(40_000 - pipeline.committed())
+    assert pipeline.texts() == tweets(40_000)
+
+
+def test_offsets_lost_to_retention_are_logged_and_counted(pipeline):
+    pipeline.send({"value": text, "partition": 0} for text in tweets(5))
+    assert pipeline.serve().handled(5).stop() == 0
+    pipeline.send({"value": text, "partition": 0} for text in tweets(10, start=5))
+    [deleted] = pipeline.kafka.admin.delete_records(
+        [TopicPartition(pipeline.input, 0, 12)]
+    ).values()
+    deleted.result()
+    daemon = pipeline.serve().handled(3)
+
+    assert pipeline.texts() == tweets(5) + tweets(3, start=12)
+    assert daemon.metric("lost_records_total") == 7
+    assert [event["lost"] for event in daemon.events("offset lost")] == [7]
+
+
+def with_small_outputs(pipeline, dead_letter_limit=2000):
+    pipeline.kafka.create_topics(pipeline.input, partitions=1)
+    for topic, limit in (pipeline.output, 2000), (pipeline.dead, dead_letter_limit):
+        pipeline.kafka.create_topics(topic, partitions=1, config={"max.message.bytes": limit})
+    return pipeline
+
+
+def assert_long_post_was_dead_lettered(pipeline):
+    letter = pipeline.read(pipeline.dead)[-1]
+    headers = dict(letter.headers())
+    assert headers["streamner.reason"] == b"output_too_large"
+    assert int(headers["streamner.cut"]) == len(LONG_POST)
+    assert len(letter.value()) > 500
+    assert LONG_POST.encode().startswith(letter.value())
+
+
+def test_an_output_too_large_is_dead_lettered_and_cut_to_fit(bare_pipeline):
+    pipeline = with_small_outputs(bare_pipeline)
+    pipeline.send([*tweets(50), page("lost with its page", LONG_POST), LONG_POST, *tweets(50, 50)])
+    daemon = pipeline.serve().handled(102)
+
+    assert pipeline.texts() == tweets(100)
+    assert_long_post_was_dead_lettered(pipeline)
+    assert daemon.metric("reconnects_total") == 0
+
+
+def test_limits_that_cannot_be_looked_up_are_learnt(bare_pipeline, kafka, delivery):
+    pipeline = with_small_outputs(bare_pipeline, dead_letter_limit=4000)
+    for topic in pipeline.output, pipeline.dead:
+        kafka.allow("TOPIC", topic, "WRITE")
+    pipeline.send([*tweets(30), LONG_POST, *tweets(30, 30)])
+    pipeline.serve(delivery=delivery, **kafka.login()).handled(61)
+
+    texts = pipeline.texts()
+    assert (texts if delivery == "exactly-once" else sorted(set(texts))) == tweets(60)
+    assert_long_post_was_dead_lettered(pipeline)
+
+
+def test_a_dead_letter_that_cannot_be_written_is_never_committed_past(bare_pipeline):
+    pipeline = with_small_outputs(bare_pipeline, dead_letter_limit=100)
+    pipeline.send([b"\xff", "after"])
+
+    assert "raise max.message.bytes" in pipeline.serve().last_words()
+    assert pipeline.committed() == 0
+
+
+def test_a_refused_write_ends_the_process_with_nothing_committed(bare_pipeline, delivery):
+    pipeline = bare_pipeline
+    pipeline.kafka.create_topics(pipeline.input, pipeline.dead, partitions=1)
+    pipeline.kafka.create_topics(pipeline.output, config={"cleanup.policy": "compact"})
+    pipeline.send([b"\xff", "a compacted topic takes nothing without a key"])
+
+    assert "compacted" in pipeline.serve(delivery=delivery).last_words()
+    assert pipeline.committed() == 0
+    assert len(pipeline.read(pipeline.dead)) == (delivery == "at-least-once")
+
+
+def test_a_topic_that_goes_missing_ends_the_process(pipeline, cli):
+    daemon = pipeline.serve().ready()
+    pipeline.kafka.admin.delete_topics([pipeline.output])[pipeline.output].result()
+
+    message = f"Error: Topic {pipeline.output} does not exist: create it, or name another."
+    assert daemon.last_words() == message
+    checked = cli("check", *pipeline.flags())
+    assert (checked.returncode, checked.stderr) == (1, message + "\n")
+
+
+def test_an_instance_whose_id_is_taken_is_fenced(pipeline):
+    stale = pipeline.serve(delivery="exactly-once", transactional_id=pipeline.group).ready()
+    pipeline.producer(transactional_id=pipeline.group).init_transactions()
+    pipeline.send(tweets(10))
+
+    assert "Another instance has taken the transactional id" in stale.last_words()
+    assert pipeline.read(pipeline.output, isolation="read_uncommitted") == []
+    assert pipeline.committed() == 0
+
+
+def test_partitions_move_with_their_lag_and_nothing_is_repeated_after_a_freeze(pipeline):
+    def partitions(daemon):
+        return {sample.labels["partition"] for sample in daemon.samples("consumer_lag_records")}
+
+    first, second = (pipeline.serve(delivery="exactly-once") for _ in range(2))
+    first.wait_until(
+        lambda: (
+            sorted([*partitions(first), *partitions(second)]) == ["0", "1"]
+            and partitions(first)
+            and partitions(second)
+        ),
+        "a partition each",
+    )
+    first.process.send_signal(signal.SIGSTOP)
+    pipeline.send({"value": text, "partition": n % 2} for n, text in enumerate(tweets(100)))
+    second.handled(100)
+    first.process.send_signal(signal.SIGCONT)
+    assert second.stop() == 0
+    pipeline.send({"value": text, "partition": n % 2} for n, text in enumerate(tweets(10, 100)))
+    first.handled(10)
+
+    assert pipeline.texts() == tweets(110)
