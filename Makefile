@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test lint
+.PHONY: help demo test fuzz lint reproduce
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,8 +22,14 @@ demo: .venv/has-demo ## Watch tweets being tagged through an embedded Kafka brok
 test: .venv/has-dev ## Run the tests
 	$(BIN)/pytest
 
+fuzz: .venv/has-fuzz ## Fuzz the tokenizer and the readers, for two minutes each
+	for target in tokenizer decoder corpus files; do $(BIN)/python -m tests.fuzz $$target || exit 1; done
+
 lint: .venv/has-dev ## Check style, types and import directions
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+reproduce: .venv/has-train ## Repeat the papers' experiments and rewrite docs/reproduction.md
+	$(BIN)/python -m offline.reproduction docs/reproduction.md build/reproduction

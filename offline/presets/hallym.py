@@ -64,7 +64,7 @@ def recipe() -> Recipe:
 
 def vectors() -> Lexicon:
     """Learned once for each set of tweets."""
-    tweets = _tweet_files()
+    tweets = tweet_files()
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in tweets]
     cached = cache_directory() / f"vectors-{joblib.hash((stamps, repr(EMBEDDING)))}.npz"
     if not cached.exists():
@@ -72,7 +72,7 @@ def vectors() -> Lexicon:
     return load_lexicon(cached)
 
 
-def _tweet_files() -> list[Path]:
+def tweet_files() -> list[Path]:
     folder = data_directory() / "tweets"
     if folder.is_dir() and (files := list_files(folder)):
         return files

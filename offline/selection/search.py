@@ -37,7 +37,7 @@ class Settings:
     folds: int = 3  # when there is no dev set
     with_cost: bool = False  # tagging cost is a third objective
     screen: Trainer = QUICK  # scores the candidates
-    finalists: int = 12  # how many of them the recipe's own trainer scores again
+    finalists: int = 30  # how many of them the recipe's own trainer scores again
 
 
 @dataclass(frozen=True)

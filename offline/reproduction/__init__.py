@@ -1,0 +1,1 @@
+"""Repeats the two papers' experiments and writes docs/reproduction.md: `make reproduce`."""
