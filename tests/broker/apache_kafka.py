@@ -49,13 +49,13 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, what, timeout=90):
+def wait_until(condition, what, timeout=90, interval=0.1):
     """The condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
-        time.sleep(0.1)
+        time.sleep(interval)
     return result
 
 

@@ -131,8 +131,9 @@ class Pipeline(contextlib.AbstractContextManager):
             daemon.process.kill()
             daemon.process.wait()
 
-    def create(self, partitions=2):
-        self.kafka.create_topics(self.input, self.output, self.dead, partitions=partitions)
+    def create(self, partitions=2, output_config=None):
+        self.kafka.create_topics(self.input, self.dead, partitions=partitions)
+        self.kafka.create_topics(self.output, partitions=partitions, config=output_config)
         return self
 
     def flags(self, **settings):

@@ -175,9 +175,7 @@ def test_a_dead_letter_that_cannot_be_written_is_never_committed_past(bare_pipel
 
 
 def test_a_refused_write_ends_the_process_with_nothing_committed(bare_pipeline, delivery):
-    pipeline = bare_pipeline
-    pipeline.kafka.create_topics(pipeline.input, pipeline.dead, partitions=1)
-    pipeline.kafka.create_topics(pipeline.output, config={"cleanup.policy": "compact"})
+    pipeline = bare_pipeline.create(1, output_config={"cleanup.policy": "compact"})
     pipeline.send([b"\xff", "a compacted topic takes nothing without a key"])
 
     assert "compacted" in pipeline.serve(delivery=delivery).last_words()

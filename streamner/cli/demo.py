@@ -1,0 +1,71 @@
+import sys
+import time
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+
+import click
+
+from streamner.cli.settings import with_settings
+from streamner.cli.tagging.readers import read_batches
+from streamner.cli.tagging.writers import as_pretty
+from streamner.demo.pipeline import open_pipeline
+from streamner.model.messages import TaggingSettings
+from streamner.text.files import open_input
+from streamner.text.posts import Post
+from streamner.text.safe import for_terminal
+
+SHOWN = 40
+SAMPLE_ROUNDS = 500  # enough to measure; nothing remembers a tweet from one round to the next
+
+
+@click.command()
+@click.argument(
+    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option("--show", default=SHOWN, show_default=True, help="How many tagged tweets to print.")
+@with_settings(TaggingSettings)
+def demo(file: Path | None, show: int, settings: TaggingSettings) -> None:
+    """Send tweets through an embedded Kafka broker and the real daemon.
+
+    FILE may be anything that `streamner tag` reads. The default is a set of sample tweets.
+    """
+    problems: list[str] = []
+    posts = _read(file, settings, problems) if file else _samples()
+    click.echo("Starting a broker and the daemon. The first run compiles the tagger.", err=True)
+    with open_pipeline(_daemon_flags(settings)) as pipeline:
+        started, count, entities = time.perf_counter(), 0, 0
+        for count, message in enumerate(pipeline.tag(posts), 1):
+            entities += len(message.entities)
+            if count <= show:
+                click.echo(as_pretty([message]).decode(), nl=False)
+        seconds = time.perf_counter() - started
+    source = "" if file else f" (the samples, {SAMPLE_ROUNDS} times over)"
+    click.echo(f"\nAll {count:,} tweets{source} came out, with {entities:,} entities.")
+    click.echo(f"Throughput: {count / seconds:,.0f} tweets a second, from feeding to reading back.")
+    for problem in problems:
+        click.echo(for_terminal(problem), err=True)
+    sys.exit(1 if problems else 0)
+
+
+def _samples() -> Iterator[Post]:
+    texts = resources.files("streamner.demo").joinpath("tweets.txt").read_text(encoding="utf-8")
+    return map(Post, texts.splitlines() * SAMPLE_ROUNDS)
+
+
+def _read(file: Path, settings: TaggingSettings, problems: list[str]) -> Iterator[Post]:
+    with open_input(file) as stream:
+        for batch in read_batches(stream, file, "auto", settings):
+            problems += [f"{file}, line {line}: {problem}." for line, problem in batch.problems]
+            yield from batch.posts
+
+
+def _daemon_flags(settings: TaggingSettings) -> list[str]:
+    """The other settings say how to read the file, or shape output that the demo does not show."""
+    chosen = {
+        "model": settings.model,
+        "names": settings.names,
+        "types": ",".join(settings.types),
+        "min-confidence": settings.min_confidence,
+    }
+    return [f"--{name}={value}" for name, value in chosen.items() if value]

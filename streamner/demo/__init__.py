@@ -1,0 +1,1 @@
+"""The whole pipeline on an embedded broker, and the sample tweets, which are model-written."""
