@@ -1,11 +1,14 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from offline import training
 from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
+from offline.corpus import Sentence
 from offline.training.calibration import calibrate
 from offline.training.scores import with_scores
+from streamner.model.model import Model
 
 dev_option = click.option(
     "--dev",
@@ -22,6 +25,16 @@ def train(corpus: tuple[Path, ...], options: ModelOptions, dev: Path | None) -> 
     """Train a model on labelled tweets, in CoNLL or as JSON Lines with character spans."""
     sentences, held_out = options.read(corpus), options.read([dev]) if dev else []
     model = training.train(sentences, options.recipe()[1])
+    finish(model, options, dev, held_out, options.output)
+
+
+def finish(
+    model: Model,
+    options: ModelOptions,
+    dev: Path | None,
+    held_out: Sequence[Sentence],
+    directory: Path,
+) -> None:
     if dev:
         model = with_scores(calibrate(model, held_out), dev.name, held_out)
-    options.save(model, options.output)
+    options.save(model, directory)

@@ -3,7 +3,6 @@
 from offline.presets import lexical
 from offline.presets.additions import representation_features
 from offline.training import Recipe, Sgd
-from streamner.features.feature import window
 from streamner.model.directory import load_model
 
 

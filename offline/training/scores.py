@@ -14,9 +14,7 @@ from streamner.model.tagger import Tagger
 def with_scores(model: Model, corpus_name: str, sentences: Sequence[Sentence]) -> Model:
     found = Tagger(model).tag_tokens([sentence.tokens for sentence in sentences])
     scores = score([sentence.labels for sentence in sentences], found)
-    summary = {
-        task: {name: round(getattr(result, name), 2) for name in ("precision", "recall", "f1")}
-        for task, result in (("typed", scores.typed), ("untyped", scores.untyped))
-    }
-    about = structs.replace(model.about, scores={**model.about.scores, corpus_name: summary})
+    about = structs.replace(
+        model.about, scores={**model.about.scores, corpus_name: scores.as_data()}
+    )
     return replace(model, about=about)

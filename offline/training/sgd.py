@@ -52,11 +52,8 @@ class Sgd:
         for turn, number in enumerate(tqdm(turns, "Training", disable=quiet, leave=False)):
             part = parts[number]
             longest = int(np.diff(part.bounds).max())
-            scratch = (
-                np.empty((longest, part.rows.shape[1]), np.int32),
-                blocks.zeros(longest, shape.labels),
-                workspace(longest, shape.labels),
-            )
+            shown = np.empty((longest, part.rows.shape[1]), np.int32)
+            scores, work = blocks.zeros(longest, shape.labels), workspace(longest, shape.labels)
             order = rng.permutation(len(part.bounds) - 1)
             for first in range(0, len(order), TWEETS_PER_STEP):
                 rate = self.rate * (1 - (turn + first / len(order)) / len(turns))
@@ -72,7 +69,9 @@ class Sgd:
                     weights,
                     squares,
                     gradient,
-                    *scratch,
+                    shown,
+                    scores,
+                    work,
                 )
                 transition_squares += gradient[:, : shape.labels] ** 2
                 transitions += 5 * rate * gradient[:, : shape.labels] / np.sqrt(transition_squares)

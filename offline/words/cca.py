@@ -44,7 +44,7 @@ def learn_words(paths: Sequence[Path], embedding: Embedding) -> Lexicon:
         # Adding only totals of like size keeps the time near linear.
         while len(totals) > 1 and totals[-2].nnz < 2 * totals[-1].nnz:
             totals.append(totals.pop() + totals.pop())
-    vectors = _correlate(sum(totals)[1:], embedding.dimensions)
+    vectors = _correlate(sum(totals[1:], totals[0])[1:], embedding.dimensions)
     return Lexicon.of(
         counts,
         vector=vectors,

@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from streamner.jit import Floats, inner
+from streamner.jit import Floats, call_llvm, inner, item_address, prefetch
 
 BLOCK = 32
 IMPOSSIBLE = -1e30  # the score of the labels that only pad a row to whole blocks
@@ -47,10 +46,7 @@ def padded(rows: Floats, fill: float = 0.0) -> Floats:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, args[0])
-    item = cgutils.get_item_pointer(context, builder, kind, array, args[1:3])
-    return builder.bitcast(item, _VECTOR.as_pointer())
+    return builder.bitcast(item_address(context, builder, signature, args), _VECTOR.as_pointer())
 
 
 def _splat(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -60,12 +56,6 @@ def _splat(context: Any, builder: Any, value: Any, kind: Any) -> Any:
         _VECTOR(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0)
     )
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), BLOCK)(None))
-
-
-def _call(builder: Any, name: str, returns: Any, *args: Any, fast: bool = False) -> Any:
-    kind = ir.FunctionType(returns, [arg.type for arg in args])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
-    return builder.call(function, args, fastmath=("fast",) if fast else ())
 
 
 def _elementwise(emit: Callable[[Any, Any, Any], Any]) -> Any:
@@ -113,7 +103,7 @@ def _filled(_: Any, number: Any) -> Any:
 def _largest(_: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         name = f"vector.reduce.fmax.v{BLOCK}f32"
-        return _call(builder, name, ir.FloatType(), args[0], fast=True)
+        return call_llvm(builder, name, ir.FloatType(), args[0], fast=True)
 
     return types.float32(block), generate
 
@@ -121,7 +111,7 @@ def _largest(_: Any, block: Any) -> Any:
 def _total(_: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         name = f"vector.reduce.fadd.v{BLOCK}f32"
-        return _call(builder, name, ir.FloatType(), ir.FloatType()(0), args[0], fast=True)
+        return call_llvm(builder, name, ir.FloatType(), ir.FloatType()(0), args[0], fast=True)
 
     return types.float32(block), generate
 
@@ -153,3 +143,9 @@ def exp(block: Any) -> Any:
     for _ in range(6):
         series = series * series
     return series
+
+
+@inner
+def prefetch_row(rows: Floats, row: int) -> None:
+    for column in range(0, rows.shape[1], _CACHE_LINE // 4):
+        prefetch(rows, row, column)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from streamner.features.keys import Keys
 from streamner.features.words import SHAPES, Words
 from streamner.jit import Ints, kernel
-from streamner.text.characters import DIGIT, LETTER, LOWER, UPPER
+from streamner.text.characters import DIGIT, KINDS, LETTER, LOWER, UPPER, Chars, Kinds
 from streamner.text.tokens import Tokens
 
 Column = NDArray[Any]
@@ -54,18 +54,19 @@ SHOUTED, NO_CAPITALS, ONLY_ACRONYMS, HEADLINE, MIXED, PROSE = range(1, 7)
 
 def case(words: Words) -> Column:
     """UNCASED, SMALL, CAPITALISED or CAPITALS. Hashtags and mentions count as uncased."""
-    kinds = np.empty(len(words), np.uint64)
-    _case(words.count(UPPER, 0, 1), words.count(LOWER, 0, 1), words.count(LOWER), kinds)
-    return kinds
+    cases = np.empty(len(words), np.uint64)
+    _case(words.chars, words.edges, KINDS, cases)
+    return cases
 
 
 @kernel
-def _case(first_upper: Ints, first_lower: Ints, lower: Ints, kinds: Keys) -> None:
-    for word in range(len(kinds)):
-        if first_upper[word]:
-            kinds[word] = CAPITALISED if lower[word] else CAPITALS
-        else:
-            kinds[word] = SMALL if first_lower[word] else UNCASED
+def _case(chars: Chars, edges: Ints, kinds: Kinds, cases: Keys) -> None:
+    for word in range(len(cases)):
+        first = kinds[chars[edges[word]]]
+        cases[word] = CAPITALS if first & UPPER else SMALL if first & LOWER else UNCASED
+        for at in range(edges[word], edges[word + 1] if first & UPPER else 0):
+            if kinds[chars[at]] & LOWER:
+                cases[word] = CAPITALISED
 
 
 def style(tokens: Tokens, cases: Keys) -> Column:

@@ -28,7 +28,7 @@ _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 
 @dataclass(frozen=True, eq=False)
 class Gazetteer:
-    """Phrases, each with a number above 0 for its kind. The longest match wins, from left to right."""
+    """Phrases, each of a kind numbered above 0. The longest match wins, from left to right."""
 
     phrases: Sequence[str]
     kinds: Ints

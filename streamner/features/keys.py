@@ -6,7 +6,7 @@ Stored models hold keys, so a change to how they are made needs a new format ver
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.jit import inner, kernel
+from streamner.jit import inner, kernel, prefetch
 
 Keys = NDArray[np.uint64]
 Rows = NDArray[np.int32]
@@ -15,10 +15,11 @@ ABSENT = np.uint64(0)  # the attribute says nothing here
 SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_LOOK_AHEAD = 24
 
 
 @inner
-def mix(key: np.uint64, value: np.integer) -> np.uint64:
+def mix(key: np.uint64, value: int | np.integer) -> np.uint64:
     key = (key ^ np.uint64(value)) * _MULTIPLIER
     return key ^ (key >> _HALF)
 
@@ -44,11 +45,22 @@ def look_up(index: Keys, keys: Keys) -> Rows:
 @inner
 def slot_of(index: Keys, key: np.uint64) -> int:
     """Where the key is, or else the free slot where it belongs."""
-    mask = np.uint64(len(index) - 1)
-    slot = (key * _MULTIPLIER >> _HALF) & mask
+    slot = _home(index, key)
     while index[slot, 0] != key and index[slot, 0] != ABSENT:
-        slot = (slot + np.uint64(1)) & mask
-    return np.int64(slot)  # type: ignore[return-value]
+        slot = (slot + 1) & (len(index) - 1)
+    return slot
+
+
+@inner
+def expect(index: Keys, keys: Keys, at: int) -> None:
+    """Prepare for a key that is some way past this one. Waiting for memory is most of a look-up."""
+    if at + _LOOK_AHEAD < len(keys):
+        prefetch(index, _home(index, keys[at + _LOOK_AHEAD]), 0)
+
+
+@inner
+def _home(index: Keys, key: np.uint64) -> int:
+    return np.int64(key * _MULTIPLIER >> _HALF) & (len(index) - 1)  # type: ignore[return-value]
 
 
 @inner
@@ -59,6 +71,7 @@ def number_of(index: Keys, key: np.uint64) -> int:
 @kernel
 def _insert(index: Keys, keys: Keys) -> None:
     for number in range(len(keys)):
+        expect(index, keys, number)
         slot = slot_of(index, keys[number])
         if index[slot, 0] != keys[number]:
             index[slot, 0], index[slot, 1] = keys[number], number + 1
@@ -67,4 +80,5 @@ def _insert(index: Keys, keys: Keys) -> None:
 @kernel
 def _find(index: Keys, keys: Keys, rows: Rows) -> None:
     for at in range(len(keys)):
+        expect(index, keys, at)
         rows[at] = number_of(index, keys[at])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamner.features.attributes import VECTOR_SCALE, Attribute, OfWord, Resource, Vector
-from streamner.features.keys import Keys, Rows, build_index, number_of
+from streamner.features.keys import Keys, Rows, build_index, expect, number_of
 from streamner.features.words import Words
 from streamner.jit import kernel
 
@@ -67,6 +67,8 @@ def _pack(column: NDArray[Any]) -> NDArray[Any]:
 @kernel
 def _first_found(index: Keys, written: Keys, lower: Keys, bare: Keys, rows: Rows) -> None:
     for word in range(len(rows)):
+        expect(index, written, word)
+        expect(index, lower, word)
         rows[word] = number_of(index, written[word])
         if rows[word] == 0 and lower[word] != written[word]:
             rows[word] = number_of(index, lower[word])

@@ -6,7 +6,7 @@ reads them. Curly quotes and HTML escapes, on which corpora and live posts diffe
 
 import numpy as np
 
-from streamner.features.keys import Keys, Rows, empty_index, slot_of
+from streamner.features.keys import Keys, Rows, empty_index, expect, slot_of
 from streamner.features.words import Words, key_of
 from streamner.jit import Ints, inner, kernel
 from streamner.text.characters import Chars, encode
@@ -38,9 +38,10 @@ class Vocabulary:
         """Each token's number, and the words that were not here before, in order of number."""
         count = len(tokens.starts)
         numbers, edges = np.empty(count, np.int32), np.empty(count + 1, np.int64)
+        keys = np.empty(count, np.uint64)
         chars = np.empty(len(tokens.chars) + ROOM_FOR_A_CLASS * count, np.uint32)
         new = _number(
-            *tokens[:3], self._reads_mentions, self._index, self.size, numbers, chars, edges
+            *tokens[:3], self._reads_mentions, self._index, self.size, keys, numbers, chars, edges
         )
         self.size += new
         return numbers, Words(chars[: edges[new]], edges[: new + 1])
@@ -60,25 +61,33 @@ def _number(
     reads_mentions: bool,
     index: Keys,
     size: int,
+    keys: Keys,
     numbers: Rows,
     chars: Chars,
     edges: Ints,
 ) -> int:
+    for token in range(len(starts)):
+        keys[token] = key_of(*_as_read(text, starts[token], ends[token], reads_mentions))
     new = edges[0] = 0
     for token in range(len(starts)):
-        source, start, end = text, starts[token], ends[token]
-        if end - start > 6 and _is_link(text, start, end):
-            source, start, end = URL, 0, len(URL)
-        elif end - start > 1 and text[start] == AT and not reads_mentions:
-            source, start, end = MENTION, 0, len(MENTION)
-        key = key_of(source, start, end)
-        slot = slot_of(index, key)
-        if index[slot, 0] != key:
+        expect(index, keys, token)
+        slot = slot_of(index, keys[token])
+        if index[slot, 0] != keys[token]:
+            source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
             edges[new + 1] = _spell(source, start, end, chars, edges[new])
             new += 1
-            index[slot, 0], index[slot, 1] = key, size + new
+            index[slot, 0], index[slot, 1] = keys[token], size + new
         numbers[token] = index[slot, 1]
     return new
+
+
+@inner
+def _as_read(text: Chars, start: int, end: int, reads_mentions: bool) -> tuple[Chars, int, int]:
+    if end - start > 6 and _is_link(text, start, end):
+        return URL, 0, len(URL)
+    if end - start > 1 and text[start] == AT and not reads_mentions:
+        return MENTION, 0, len(MENTION)
+    return text, start, end
 
 
 @inner

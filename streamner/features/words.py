@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class Words:
 
     def strings(self) -> list[str]:
         text, edges = decode(self.chars), self.edges.tolist()
-        return [text[start : end - 1] for start, end in zip(edges, edges[1:], strict=False)]
+        return [text[start : end - 1] for start, end in pairwise(edges)]
 
     def translate(self, table: Chars) -> "Words":
         return Words(table.take(self.chars), self.edges)

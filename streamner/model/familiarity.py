@@ -38,7 +38,7 @@ class Familiarity:
 
     def _judge(self, words: Words) -> Column:
         is_word = (words.count(LETTER, 0, 1) > 0) & (words.keys != self._url)
-        return is_word * (UNKNOWN + (look_up(self._index, words.lower.keys) > 0))
+        return np.where(is_word, UNKNOWN + (look_up(self._index, words.lower.keys) > 0), NOT_A_WORD)
 
 
 def listed_words(resources: Mapping[str, Resource]) -> Keys:

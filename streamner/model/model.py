@@ -34,14 +34,14 @@ class About(msgspec.Struct, frozen=True):
 class Model:
     crf: Crf
     resources: Mapping[str, Resource]
-    about: About = About()
+    about: About = field(default_factory=About)
     # Training words, in lower case, that none of the resources lists.
     vocabulary: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
     checksum: str = ""  # of the directory that it was read from
 
     @cached_property
     def id(self) -> str:
-        checksum = self.checksum or hashlib.sha256(self.crf.weights).hexdigest()
+        checksum = self.checksum or hashlib.sha256(self.crf.weights.tobytes()).hexdigest()
         return f"{self.about.name}@{checksum[:8]}"
 
     @property

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, IMPOSSIBLE, load, store
+from streamner.crf.blocks import BLOCK, IMPOSSIBLE, load, prefetch_row, store
 from streamner.crf.chain import transition_tables, viterbi, workspace
 from streamner.crf.dense import weigh
 from streamner.features.attributes import VECTOR_SCALE, OfWord, Resource
@@ -28,11 +28,12 @@ from streamner.features.feature import Feature
 from streamner.features.keys import Keys, Rows, look_up
 from streamner.features.vocabulary import Vocabulary
 from streamner.features.words import Words
-from streamner.jit import Floats, Ints, kernel
+from streamner.jit import Floats, Ints, kernel, prefetch
 from streamner.model.weights import Crf
 from streamner.text.tokens import Tokens
 
 WORD_TABLE_BYTES = 128 << 20
+AHEAD = 8  # tokens, between asking memory for a row and using it
 
 
 class Decoded(NamedTuple):
@@ -155,6 +156,9 @@ def _fold(
     folded: Floats,
 ) -> None:
     for word in range(len(rows)):
+        if word + 1 < len(rows):
+            for row in rows[word + 1]:
+                prefetch_row(weights, row)
         for slot in range(len(offsets)):
             for column in range(0, weights.shape[1], BLOCK):
                 score = load(start if offsets[slot] == 0 else weights, 0, column)
@@ -173,6 +177,7 @@ def _fold(
 @kernel
 def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
     for token in range(len(numbers)):
+        prefetch(values, numbers[min(token + 4 * AHEAD, len(numbers) - 1)], 0)
         for column in range(values.shape[1]):
             columns[column, token] = values[numbers[token], column]
 
@@ -190,6 +195,11 @@ def _sum(
     for tweet in range(len(bounds) - 1):
         first, limit = bounds[tweet], bounds[tweet + 1]
         for token in range(first, limit):
+            if token + AHEAD < len(numbers):
+                for slot in range(len(offsets)):
+                    prefetch_row(folded, numbers[token + AHEAD] * len(offsets) + slot)
+                for row in rows[token + AHEAD]:
+                    prefetch_row(weights, row)
             for column in range(0, weights.shape[1], BLOCK):
                 score = load(weights, 0, column)
                 for slot in range(len(offsets)):

@@ -1,5 +1,6 @@
 """Text in, entities out."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -91,8 +92,15 @@ class Tagger:
     def tag_batch(self, texts: Iterable[str]) -> list[list[Entity]]:
         """The entities of each text. This is the fast path."""
         found: list[list[Entity]] = []
-        for piece in _pieces(_listed(texts, "texts"), CHARACTERS_AT_ONCE):
-            found += self._entities(piece)
+        # The results hold no cycles, yet their lists would set off collection after collection.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            for piece in _pieces(_listed(texts, "texts"), CHARACTERS_AT_ONCE):
+                found += self._entities(piece)
+        finally:
+            if collecting:
+                gc.enable()
         return found
 
     def tag_tokens(self, tweets: Iterable[Sequence[str]]) -> list[list[str]]:

@@ -48,8 +48,9 @@ class Tokens(NamedTuple):
 
 def pack(texts: Sequence[str]) -> tuple[Chars, Ints]:
     """The texts' code points, each text followed by a NUL, and where each one starts."""
-    origins = [0, *accumulate([len(text) + 1 for text in texts])]
-    return encode("\0".join(texts) + "\0"), np.array(origins, np.int64)
+    chars = encode("\0".join([*texts, ""]))
+    origins = accumulate([len(text) + 1 for text in texts], initial=0)
+    return chars, np.fromiter(origins, np.int64, len(texts) + 1)
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:

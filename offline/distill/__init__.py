@@ -1,0 +1,1 @@
+"""Teach the CRF from tweets that a slower, better tagger has labelled."""

@@ -1,0 +1,112 @@
+"""The teacher's labels on disk: file, line and spans, with no tweet text.
+
+The first line is a JSON header. Each later one is a JSON array, such as
+[2, 1405, [[0, 5, "person"]]]: the header's third file, its line 1405, and entities in characters.
+"""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+from tqdm import tqdm
+
+from offline.corpus import Sentence, Span, spans
+from offline.distill.sampling import Line, texts_of
+from streamner.errors import StreamnerError, UsageError
+from streamner.model.directory import write_atomically
+from streamner.text.files import read_lines
+from streamner.text.labels import label_tokens
+from streamner.text.tokens import tokenize
+
+FORMAT = 1
+TWEETS_PER_SAVE = 2_000
+
+Row = tuple[int, int, list[Span]]
+
+
+class Teacher(Protocol):
+    def tag_tokens(self, tweets: Sequence[Sequence[str]], /) -> list[list[str]]: ...
+
+
+class Header(msgspec.Struct):
+    format: int
+    teacher: str
+    files: list[tuple[str, str]]  # name and SHA-256
+
+
+def label(
+    teacher: Teacher, name: str, files: Sequence[Path], lines: Sequence[Line], output: Path
+) -> None:
+    """Add the lines that the output lacks. A stopped run loses only its last few minutes."""
+    header = Header(FORMAT, name, [_identity(file) for file in files])
+    if not output.exists():
+        write_atomically(output, msgspec.json.encode(header) + b"\n")
+    os.truncate(output, output.read_bytes().rfind(b"\n") + 1)  # a line that a kill cut short
+    written, rows = _read(output)
+    if written != header:
+        raise UsageError(
+            f"{output} holds labels from another teacher or other tweets: "
+            "delete it, or use another output directory."
+        )
+    done = {Line(files[file], number) for file, number, _ in rows}
+    missing = [line for line in lines if line not in done]
+    texts = texts_of(missing)
+    progress = tqdm(None, "Labelling", len(lines), initial=len(lines) - len(missing), disable=None)
+    with output.open("ab") as file, progress:
+        for first in range(0, len(missing), TWEETS_PER_SAVE):
+            batch = missing[first : first + TWEETS_PER_SAVE]
+            found = _entities(teacher, [texts[line] for line in batch])
+            rows = [
+                (files.index(path), number, entities)
+                for (path, number), entities in zip(batch, found, strict=True)
+            ]
+            file.write(msgspec.json.Encoder().encode_lines(rows))
+            file.flush()
+            progress.update(len(batch))
+
+
+def read_labelled(labels: Path, files: Sequence[Path], limit: int | None = None) -> list[Sentence]:
+    """The model-labelled tweets, in the order of labelling. `files` must include their sources."""
+    header, rows = _read(labels)
+    at_hand = {_identity(file): file for file in files}
+    for name, checksum in header.files:
+        if (name, checksum) not in at_hand:
+            raise UsageError(f"{labels} labels the tweets of {name}, which is missing or changed.")
+    sources = [at_hand[identity] for identity in header.files]
+    lines = [Line(sources[file], number) for file, number, _ in rows[:limit]]
+    texts = texts_of(lines)
+    return list(_sentences([texts[line] for line in lines], [row[2] for row in rows[:limit]]))
+
+
+def _entities(teacher: Teacher, texts: list[str]) -> list[list[Span]]:
+    tokens = tokenize(texts)
+    return [
+        [(places[first][0], places[end - 1][1], kind) for first, end, kind in spans(labels)]
+        for places, labels in zip(tokens.spans(), teacher.tag_tokens(tokens.strings()), strict=True)
+    ]
+
+
+def _sentences(texts: list[str], found: list[list[Span]]) -> Iterator[Sentence]:
+    for first in range(0, len(texts), TWEETS_PER_SAVE):
+        batch = slice(first, first + TWEETS_PER_SAVE)
+        places = tokenize(texts[batch]).spans()
+        for words, labels in map(label_tokens, texts[batch], places, found[batch]):
+            yield Sentence(list(map(sys.intern, words)), list(map(sys.intern, labels)))
+
+
+def _read(path: Path) -> tuple[Header, list[Row]]:
+    lines = read_lines(path)
+    try:
+        header = msgspec.json.decode(next(lines, ""), type=Header)
+        return header, list(map(msgspec.json.Decoder(Row).decode, lines))
+    except msgspec.DecodeError as error:
+        raise StreamnerError(f"{path} is not a file of labels ({error}): delete it.") from error
+
+
+def _identity(file: Path) -> tuple[str, str]:
+    with file.open("rb") as content:
+        return file.name, hashlib.file_digest(content, "sha256").hexdigest()

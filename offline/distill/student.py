@@ -1,0 +1,64 @@
+"""Trains the CRF on gold and model-labelled tweets together."""
+
+import random
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from offline.corpus import Sentence
+from offline.distill.mining import mine_names
+from offline.training import Recipe, Sgd, train
+from streamner.features.feature import Feature, window
+from streamner.model.model import Model
+
+GOLD_COPIES = 3
+RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
+TRAINER = Sgd(epochs=5, rate=0.1, vector_rate=15, dropout=0.2)
+MIN_COUNT = 2
+WEIGHT_STEP = 1 / 64
+LEAST_WEIGHT = 0.05  # a row with no larger weight is dropped
+
+
+def name_features(name: str) -> tuple[Feature, ...]:
+    """For a gazetteer that `mine_names` made."""
+    return window(f"{name}.match|case") + window(f"{name}.match", (-1, 0, 1))
+
+
+def student_recipe(recipe: Recipe, add_features: bool = True) -> Recipe:
+    """The recipe with names mined from the labels, and a trainer for a large corpus."""
+    return replace(
+        recipe,
+        features=recipe.features + (name_features("mined") if add_features else ()),
+        from_labels={**recipe.from_labels, "mined": mine_names},
+        trainer=TRAINER,
+        min_count=MIN_COUNT,
+    )
+
+
+def train_student(
+    gold: Sequence[Sentence], model_labelled: Sequence[Sentence], recipe: Recipe
+) -> Model:
+    sentences = [*gold] * GOLD_COPIES + [*model_labelled]
+    return compact(train(sentences + recased(sentences), recipe))
+
+
+def recased(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Copies for people who never, or always, press Shift."""
+    rng = random.Random(0)
+    return [
+        Sentence([sys.intern(recase(token)) for token in tokens], labels)
+        for recase, share in RECASED
+        for tokens, labels in rng.sample(sentences, round(share * len(sentences)))
+    ]
+
+
+def compact(model: Model) -> Model:
+    """Round the sparse weights and drop the rows that hardly matter, to shrink the files."""
+    crf = model.crf
+    sparse, dense = crf.weights[1 : crf.first_dense_row], crf.weights[crf.first_dense_row :]
+    kept = np.abs(sparse).max(axis=1) >= LEAST_WEIGHT
+    rounded = np.round(sparse[kept] / WEIGHT_STEP) * WEIGHT_STEP + 0  # + 0 turns -0.0 into 0.0
+    weights = np.concatenate([crf.weights[:1], rounded, dense.astype(np.float16)], dtype=np.float32)
+    return replace(model, crf=replace(crf, keys=crf.keys[kept], weights=weights))

@@ -1,0 +1,92 @@
+import pytest
+
+import streamner
+from offline.corpus import Sentence
+from offline.distill import labels
+from offline.distill.labels import label, read_labelled
+from offline.distill.mining import mine_names
+from offline.distill.sampling import choose, texts_of
+from offline.presets import preset
+from offline.scoring import score
+from offline.training import train
+from streamner.errors import UsageError
+from streamner.model.directory import save_model
+from streamner.model.tagger import Tagger
+from tests import toy
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    return Tagger(train(toy.corpus(400, seed=2), preset("lexical")))
+
+
+@pytest.fixture
+def tweets(tmp_path):
+    file = tmp_path / "tweets.txt"
+    file.write_text("\n\n".join(" ".join(sentence.tokens) for sentence in toy.corpus(1000, seed=3)))
+    return file
+
+
+def f1(tagger):
+    sentences = toy.corpus(200, seed=1)
+    found = tagger.tag_tokens([sentence.tokens for sentence in sentences])
+    return score([sentence.labels for sentence in sentences], found).typed.f1
+
+
+def test_the_student_learns_what_its_gold_tweets_lack(cli, teacher, tweets, tmp_path):
+    gold = toy.corpus(6)
+    save_model(teacher.model, tmp_path / "teacher")
+    done = cli(
+        *("distill", toy.write_conll(gold, tmp_path / "gold.conll"), "--tweets", tweets),
+        *("--teacher", tmp_path / "teacher", "--features", "lexical", "--output", tmp_path / "out"),
+    )
+    assert done.returncode == 0, done.stderr
+    assert f1(streamner.load(tmp_path / "out/model")) > 95
+    assert f1(Tagger(train(gold, preset("lexical")))) < 80
+
+
+def test_labelling_resumes_after_a_kill(teacher, tweets, tmp_path, monkeypatch):
+    monkeypatch.setattr(labels, "TWEETS_PER_SAVE", 10)
+    lines, whole, cut = choose({tweets: 1}, 50, 0), tmp_path / "whole", tmp_path / "cut"
+    label(teacher, "toy", [tweets], lines, whole)
+    cut.write_bytes(b"".join(whole.read_bytes().splitlines(keepends=True)[:22])[:-3])
+    asked = []
+
+    class Counting:
+        def tag_tokens(self, batch):
+            asked.extend(batch)
+            return teacher.tag_tokens(batch)
+
+    label(Counting(), "toy", [tweets], lines, cut)
+    assert cut.read_bytes() == whole.read_bytes()
+    assert len(asked) == 30
+    sentences = read_labelled(cut, [tweets])
+    assert [s.labels for s in sentences] == teacher.tag_tokens([s.tokens for s in sentences])
+    assert b"Oslo" not in whole.read_bytes()
+
+
+def test_labels_are_never_laid_on_other_tweets(teacher, tweets, tmp_path):
+    label(teacher, "toy", [tweets], choose({tweets: 1}, 5, 0), tmp_path / "labels")
+    tweets.write_text("a new first line\n" + tweets.read_text())
+    with pytest.raises(UsageError, match="missing or changed"):
+        read_labelled(tmp_path / "labels", [tweets])
+    with pytest.raises(UsageError, match="other tweets"):
+        label(teacher, "toy", [tweets], [], tmp_path / "labels")
+
+
+def test_the_sample_favours_names_and_small_sources_and_has_no_repeats(tmp_path):
+    large, small = tmp_path / "large", tmp_path / "small"
+    large.write_text("".join(f"we met Name{n}\nwe met name{n}x\n\n" for n in range(5000)))
+    small.write_text("".join(f"@u{n} see Place{n // 2}\n" for n in range(400)))
+    lines = choose({large: 1, small: 1}, 500, 0)
+    texts = list(texts_of(lines).values())
+    assert len({text.split(" ", 1)[1] for text in texts}) == 500
+    assert sum("Name" in text for text in texts) > 4 * sum("name" in text for text in texts)
+    assert sum("Place" in text for text in texts) > 60
+    assert choose({large: 1, small: 1}, 100, 0) == lines[:100]
+
+
+def test_mining_keeps_names_but_not_handles_or_stray_labels():
+    sentences = [Sentence(["in", "Oslo", str(n)], ["O", "B-city", "O"]) for n in range(30)]
+    sentences.append(Sentence(["in", "@ann", "call 5551234567"], ["B-city", "B-band", "B-band"]))
+    assert mine_names(sentences).phrases == ["oslo"]
