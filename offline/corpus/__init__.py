@@ -47,7 +47,7 @@ def read_tagged(paths: Paths) -> list[Sentence]:
 
 def _parse_entities(lines: list[str]) -> list[Sentence]:
     is_json = OPENS_JSON.match("\n".join(lines[:100]))
-    return (exports if is_json else conll).parse_entities(lines)
+    return exports.parse_entities(lines) if is_json else conll.parse_entities(lines)
 
 
 def _read(paths: Paths, parse: Callable[[list[str]], list[Sentence]]) -> list[Sentence]:

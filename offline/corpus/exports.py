@@ -49,7 +49,7 @@ def _example(record: dict[str, Any]) -> tuple[str, list[Span]]:
     text = text["text"] if isinstance(text, dict) else text
     if not isinstance(text, str):
         raise TypeError
-    items = next((record[key] for key in SPAN_LISTS if record.get(key)), [])
+    items: Any = next((record[key] for key in SPAN_LISTS if record.get(key)), [])
     if isinstance(items[:1] and items[0], dict) and "result" in items[0]:  # Label Studio
         items = [result["value"] for result in items[0]["result"] if result["type"] == "labels"]
     entities = sorted({_span(item, text) for item in items})

@@ -27,11 +27,14 @@ class _Decompressed(io.RawIOBase):
 
     def readinto(self, buffer: "bytearray | memoryview") -> int:  # type: ignore[override]
         try:
-            return self._stream.readinto1(buffer)
+            # Not readinto1, which waits on a pipe for more though it already has bytes to give.
+            chunk = self._stream.read1(len(buffer))
         except Exception as error:
             raise StreamnerError(
                 f"{self._name} is damaged or cut short ({error}): fetch or compress it again."
             ) from error
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
 
 
 @contextmanager

@@ -29,10 +29,11 @@ def read_posts(stream: BufferedReader, decoder: Decoder) -> Iterator[Batch]:
             problem = f"{Refused(Reason.TOO_LARGE)} (the rest of the file was not read)"
             yield Batch(problems=[(splitter.line, problem)])
             return
+    last_line = splitter.line
     yield splitter.feed(b"\n", decoder)
     if splitter.waiting_bytes or splitter.open_arrays > 0:
         problem = "the file ends in the middle of this JSON; fetch or export it again"
-        yield Batch(problems=[(splitter.line, problem)])
+        yield Batch(problems=[(last_line, problem)])
 
 
 class Splitter:

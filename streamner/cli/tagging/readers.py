@@ -33,7 +33,8 @@ def read_batches(
         file_format = _recognise(path, head if settings.input_format != "text" else b"")
     if file_format in ("csv", "tsv"):
         return tables.read_posts(stream, settings, "," if file_format == "csv" else "\t")
-    return (arrays if file_format == "json" else lines).read_posts(stream, settings.decoder())
+    read_posts = arrays.read_posts if file_format == "json" else lines.read_posts
+    return read_posts(stream, settings.decoder())
 
 
 def _recognise(path: Path, head: bytes) -> str:

@@ -106,7 +106,7 @@ def _next_row(lines: Lines, delimiter: str) -> list[str]:
 
 
 def _find_header(lines: Lines, settings: TaggingSettings, usual: str) -> Header | None:
-    wanted = {
+    wanted: dict[str, tuple[str, ...]] = {
         "text": (settings.text_field,) if settings.text_field else TEXT_COLUMNS,
         "id": (settings.id_field,) if settings.id_field else ID_COLUMNS,
         "created_at": ("created_at",),

@@ -43,7 +43,8 @@ def as_pretty(messages: Sequence[Message]) -> bytes:
 
 def highlight(text: str, entities: Sequence[Entity]) -> str:
     """One line that names each entity's type, so that it still reads without its colours."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for entity in entities:
         colour = COLOURS[zlib.crc32(entity.type.encode()) % len(COLOURS)]
         marked = for_terminal(f"[{entity.text} | {entity.type}]")

@@ -1,0 +1,105 @@
+"""What must hold for any bytes. Each target has seeds for the fuzzer to start from."""
+
+import io
+import json
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+
+from offline.corpus import bio_labels, read_corpus, spans
+from streamner.cli.tagging.readers import read_batches
+from streamner.errors import StreamnerError
+from streamner.model.messages import TaggingSettings
+from streamner.text.posts import MAX_TEXT_CHARACTERS, Decoder, Refused
+from streamner.text.tokens import tokenize
+from tests.cases import POSTS, UNTIDY_CONLL
+
+DECODERS = [Decoder(), Decoder(keep_source=True, id_field="a.b"), Decoder("json", "data.0.text")]
+
+
+def tokenizer(data):
+    text = data.decode(errors="ignore")
+    alone, _, again = tokenize([text, "http://a", text]).spans()
+    assert alone == again
+    assert all(0 <= start < end <= len(text) for start, end in alone)
+    assert all(end <= start for (_, end), (start, _) in pairwise(alone))
+    kept = "".join(text[start:end] for start, end in alone)
+    assert not any(character.isspace() for character in kept)
+    assert [c for c in kept if c.isalnum()] == [c for c in text if c.isalnum()]
+
+
+def decoder(data):
+    for each in DECODERS:
+        try:
+            posts = each.decode(data)
+        except Refused:
+            continue
+        for post in posts:
+            assert len(post.text) <= MAX_TEXT_CHARACTERS
+            assert post.id is None or isinstance(post.id, str)
+            line = msgspec.json.encode(post)
+            assert b"\n" not in line
+            assert json.loads(line, parse_int=str)["text"] == post.text
+
+
+def corpus(data):
+    with tempfile.NamedTemporaryFile(buffering=0) as file:
+        file.write(data)
+        try:
+            sentences = read_corpus([file.name])
+        except StreamnerError:
+            return
+    for tokens, labels in sentences:
+        assert tokens
+        assert all(tokens)
+        assert labels == bio_labels(spans(labels), len(tokens))
+
+
+def files(data):
+    for file_format in ("auto", "json", "csv", "tsv"):
+        for post in read_file(data, file_format=file_format)[0]:
+            msgspec.json.encode(post)
+
+
+class Trickle(io.BytesIO):
+    """A pipe that delivers a few bytes at a time."""
+
+    def __init__(self, content, size):
+        super().__init__(content)
+        self.size = size
+
+    def readinto(self, buffer):
+        return super().readinto(memoryview(buffer)[: self.size])
+
+
+def read_file(content, name="-", file_format="auto", read_size=1 << 16, **settings):
+    """The posts that `streamner tag` reads from a file, and its problems by line."""
+    stream = io.BufferedReader(Trickle(content, read_size))
+    batches = list(read_batches(stream, Path(name), file_format, TaggingSettings(**settings)))
+    problems = dict(problem for batch in batches for problem in batch.problems)
+    return [post for batch in batches for post in batch.posts], problems
+
+
+PAYLOADS = [case["payload"].encode()[:600] for case in POSTS]
+TARGETS = {
+    "tokenizer": (tokenizer, [case.get("text", "")[:100].encode() for case in POSTS]),
+    "decoder": (decoder, [*PAYLOADS, b'{"data":[{"text":"a"},{"tweet":{"text":"b"}}],"a":[1]}']),
+    "corpus": (
+        corpus,
+        [
+            *(path.read_bytes() for path in UNTIDY_CONLL),
+            b'{"text": "to Oslo", "label": [[3, 7, "city"]]}\n',
+            b'{"text": "#AB c", "spans": [{"start": 1, "end": 2, "label": "x", "text": "A"}]}',
+        ],
+    ),
+    "files": (
+        files,
+        [
+            b'Title\r\n\r\nid;text\r\n1;"a ""b""\nc"\r\n2;d\r\n',
+            b'id\ttext\n1\t"a" b\n',
+            b'window.YTD.tweets.part0 = [\n{"tweet": {"full_text": "a}\\""}}, 1,\n{"text": "b"}]',
+        ],
+    ),
+}

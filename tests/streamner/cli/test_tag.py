@@ -1,0 +1,105 @@
+import csv
+import gzip
+import json
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+from subprocess import PIPE
+
+import pytest
+
+from offline.corpus import read_corpus, spans
+
+TAG = [sys.executable, "-m", "streamner", "tag"]
+HOSTILE = json.dumps({"id": "=1", "text": "=2 🎉\x1b]0;x\x07\x9b\n off to Oslo and #Lima"})
+
+
+@pytest.fixture
+def names(tmp_path):
+    """So that the entities do not depend on the model."""
+    path = tmp_path / "names.tsv"
+    path.write_text("Oslo\tcity\nLima\tcity\n")
+    return "--names", path, "--types", "city", "--offsets", "utf-16"
+
+
+def texts(output):
+    return [json.loads(line)["text"] for line in output.splitlines()]
+
+
+def test_bad_records_and_files_are_reported_and_the_rest_are_tagged(cli, tmp_path):
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(b"lost")[:12])
+    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"text\nthree\n"))
+    lines = 'one\n{"text": \n{"limit": {}}\n\n{"text": "two"}'
+    run = cli("tag", "-", "cut.gz", "b.csv.gz", input=lines, cwd=tmp_path)
+    assert (run.returncode, texts(run.stdout)) == (1, ["one", "two", "three"])
+    bad_line, bad_file, ignored = run.stderr.splitlines()
+    assert bad_line.startswith("standard input, line 2: not valid JSON")
+    assert bad_file.startswith("cut.gz is damaged")
+    assert ignored.endswith("not posts: 1.")
+
+
+@pytest.mark.parametrize(
+    ("options", "pieces"),
+    [
+        ([], [b"a\n", b'{"text": "b"}\n']),
+        ([], [b'[{"text": "a"},', b'{"text": "b"}]']),
+        (["--file-format", "csv"], [b"text\na\n", b"b\n"]),
+    ],
+    ids=["lines", "array", "csv"],
+)
+def test_each_post_is_answered_before_the_next_arrives(options, pieces):
+    with subprocess.Popen(TAG + options, stdin=PIPE, stdout=PIPE, bufsize=0) as process:
+        for piece, text in zip(pieces, "ab", strict=True):
+            process.stdin.write(piece)
+            assert select.select([process.stdout], [], [], 120)[0], "it is waiting for more input"
+            assert texts(process.stdout.readline()) == [text]
+    assert process.returncode == 0
+
+
+def test_a_closed_pipe_ends_it_quietly(tmp_path):
+    (tmp_path / "many").write_text("a post\n" * 100_000)
+    with subprocess.Popen([*TAG, tmp_path / "many"], stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_progress_shows_on_a_terminal(tmp_path):
+    (tmp_path / "posts").write_text("a post\n")
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    run = subprocess.run([*TAG, "posts"], stdout=PIPE, stderr=terminal, cwd=tmp_path)
+    os.close(terminal)
+    shown = os.read(screen, 4096)
+    os.close(screen)
+    assert texts(run.stdout) == ["a post"]
+    assert b"posts:   0%" in shown
+
+
+def test_json_lines_hold_no_control_character_and_lose_none(cli, names):
+    line = cli("tag", *names, input=HOSTILE).stdout.removesuffix("\n")
+    assert line.isprintable()
+    assert texts(line) == texts(HOSTILE)
+
+
+def test_pretty_output_names_types_and_is_inert(cli, names):
+    shown = cli("tag", "--pretty", *names, input=HOSTILE).stdout
+    assert shown.startswith("=2 🎉\\x1b]0;x\\x07\\x9b\\n off to [Oslo | city] and ")
+
+
+def test_csv_has_an_entity_a_row_and_no_formula(cli, names):
+    output = cli("tag", "--format", "csv", *names, input=HOSTILE).stdout
+    oslo, lima = csv.DictReader(output.splitlines())
+    assert (oslo["id"], oslo["text"], oslo["type"], oslo["start"]) == ("'=1", "Oslo", "city", "21")
+    assert lima["context"].startswith("'=2 🎉\\x1b")
+
+
+def test_conll_and_messages_can_both_be_trained_on(cli, names, tmp_path):
+    (tmp_path / "a.conll").write_text(cli("tag", "--format", "conll", *names, input=HOSTILE).stdout)
+    (tmp_path / "a.jsonl").write_text(cli("tag", *names[:-2], input=HOSTILE).stdout)
+    from_conll, from_messages = read_corpus([tmp_path / "a.conll", tmp_path / "a.jsonl"])
+    assert from_conll == from_messages
+    assert [from_conll.tokens[a:b] for a, b, _ in spans(from_conll.labels)] == [["Oslo"], ["#Lima"]]
