@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test fuzz lint reproduce
+.PHONY: help demo test fuzz lint reproduce kafka chaos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -33,3 +33,9 @@ lint: .venv/has-dev ## Check style, types and import directions
 
 reproduce: .venv/has-train ## Repeat the papers' experiments and rewrite docs/reproduction.md
 	$(BIN)/python -m offline.reproduction docs/reproduction.md build/reproduction
+
+kafka: .venv/has-dev ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and Maven
+	$(BIN)/python -m tests.broker.apache_kafka
+
+chaos: .venv/has-dev ## Audit a million tweets through fifty faults, in both delivery modes
+	$(BIN)/python -m tests.broker.chaos
