@@ -32,6 +32,8 @@ def tokenizer(data):
 
 def decoder(data):
     for each in DECODERS:
+        if bare := each.decode_bare([data]):
+            assert bare == each.decode(data)
         try:
             posts = each.decode(data)
         except Refused:

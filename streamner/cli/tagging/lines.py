@@ -11,7 +11,8 @@ def read_posts(stream: BufferedReader, decoder: Decoder) -> Iterator[Batch]:
     number = 1
     for block in whole_lines(stream):
         lines = block.splitlines() if b"\r" in block else block.removesuffix(b"\n").split(b"\n")
-        yield decode_records(enumerate(lines, number), decoder)
+        posts = decoder.decode_bare(lines)
+        yield Batch(posts) if posts else decode_records(enumerate(lines, number), decoder)
         number += len(lines)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from streamner.text.posts.post import MAX_PAYLOAD_BYTES, MAX_TEXT_CHARACTERS, Post, Reason, Refused
+from streamner.text.posts.shapes import Bare
 from streamner.text.posts.sources import JsonReader
 
 InputFormat = Literal["auto", "json", "text"]
@@ -13,6 +14,8 @@ InputFormat = Literal["auto", "json", "text"]
 BOM = b"\xef\xbb\xbf"
 OPEN_BRACE = ord("{")
 CONTROL_BYTES = frozenset({*range(0x20), 0x7F})
+# First bytes that settle it at once: not white space, a control, JSON's brackets or a BOM.
+OPENS_TEXT = frozenset(range(0x21, 0x100)) - {0x7F, *b"{[", BOM[0]}
 # A spaced-out array, as printed for people. "[ {braces} ] in a tweet" stays text.
 SPACED_ARRAY = re.compile(rb'\[\s++\{\s*+"')
 # Matches every escape, so that the "ud83c" after an escaped backslash is left alone.
@@ -20,6 +23,8 @@ ESCAPE = re.compile(
     rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2})|.)",
     re.IGNORECASE,
 )
+
+_decode_bare = msgspec.json.Decoder(Bare).decode
 
 
 class Decoder:
@@ -34,6 +39,8 @@ class Decoder:
         self._read_json = reader.read_record if keep_source or id_field else reader.read
         self._format = input_format
         self._keep_source = keep_source
+        self._opens_text = frozenset() if keep_source or input_format == "json" else OPENS_TEXT
+        self._reads_bare = not (keep_source or text_field or id_field or input_format == "text")
 
     def decode(self, payload: bytes | None) -> list[Post]:
         """The posts in a payload, of which a notice has none. Raises `Refused`."""
@@ -42,6 +49,8 @@ class Decoder:
         if len(payload) > MAX_PAYLOAD_BYTES:
             raise Refused(Reason.TOO_LARGE)
         try:
+            if payload[0] in self._opens_text and len(payload) <= MAX_TEXT_CHARACTERS:
+                return [Post(payload.decode())]
             if not payload.isascii():
                 payload.decode()  # msgspec checks only the strings that it keeps
             if payload[0] == OPEN_BRACE and self._format != "text":
@@ -63,6 +72,20 @@ class Decoder:
         ):
             raise Refused(Reason.TOO_LONG)
         return posts
+
+    def decode_bare(self, payloads: list[bytes]) -> list[Post] | None:
+        """A short cut, for when every payload is the smallest kind of JSON post. Otherwise None."""
+        if not self._reads_bare or sum(map(len, payloads)) > MAX_PAYLOAD_BYTES:
+            return None
+        try:
+            return [
+                Post(
+                    bare.text, None if bare.id is None else str(bare.id), bare.created_at, bare.lang
+                )
+                for bare in map(_decode_bare, payloads)
+            ]
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
 
     def _read_other(self, payload: bytes) -> list[Post]:
         content = payload.lstrip()

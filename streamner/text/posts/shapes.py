@@ -1,12 +1,25 @@
 """The JSON fields that we read. msgspec skips all others without building them."""
 
-from msgspec import Raw, Struct, field
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+
+from streamner.text.posts.post import MAX_TEXT_CHARACTERS
 
 ABSENT = Raw()  # false, unlike any JSON value
 
 
 class Shape(Struct, gc=False):
     """Decoded JSON has no cycles, so the garbage collector need not track it."""
+
+
+class Bare(Shape, forbid_unknown_fields=True):
+    """A post with nothing that could name a source."""
+
+    text: Annotated[str, Meta(max_length=MAX_TEXT_CHARACTERS)]
+    id: str | int | None = None
+    created_at: str | int | float | None = None
+    lang: str | None = None
 
 
 class Body(Shape):
