@@ -62,6 +62,7 @@ def configure_logging(settings: Settings) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=steps))
     handler.addFilter(RateLimit())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)  # warns when we hold the GIL
     logging.getLogger("streamner").setLevel(settings.log_level.upper())
     handler.setLevel(settings.log_level.upper())
     structlog.configure(

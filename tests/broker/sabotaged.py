@@ -4,8 +4,10 @@ import itertools
 import os
 import signal
 import sys
+import time
 
 from streamner.cli import main
+from streamner.daemon.batch import Batch
 from streamner.daemon.broker.sink import Sink
 from streamner.daemon.service import Daemon
 
@@ -33,7 +35,20 @@ def crash():
     Sink.publish = publish_half
 
 
+def freeze():
+    """Stop with a batch in hand; on waking, let the heartbeat find out before going on."""
+    tag = Batch.tag
+
+    def tag_slowly(batch, annotator):
+        Batch.tag = tag
+        os.kill(os.getpid(), signal.SIGSTOP)
+        time.sleep(1)
+        tag(batch, annotator)
+
+    Batch.tag = tag_slowly
+
+
 if __name__ == "__main__":
     for fault in sys.argv.pop(1).split(","):
-        {"commit-first": commit_first, "crash": crash}[fault]()
+        {"commit-first": commit_first, "crash": crash, "freeze": freeze}[fault]()
     main()

@@ -176,7 +176,7 @@ def test_a_dead_letter_that_cannot_be_written_is_never_committed_past(bare_pipel
 
 def test_a_refused_write_ends_the_process_with_nothing_committed(bare_pipeline, delivery):
     pipeline = bare_pipeline.create(1, output_config={"cleanup.policy": "compact"})
-    pipeline.send([b"\xff", "a compacted topic takes nothing without a key"])
+    pipeline.send([b"\xff", {"key": "k", "value": "fine"}, "a compacted topic needs a key"])
 
     assert "compacted" in pipeline.serve(delivery=delivery).last_words()
     assert pipeline.committed() == 0
@@ -203,25 +203,21 @@ def test_an_instance_whose_id_is_taken_is_fenced(pipeline):
     assert pipeline.committed() == 0
 
 
-def test_partitions_move_with_their_lag_and_nothing_is_repeated_after_a_freeze(pipeline):
+def test_an_instance_that_wakes_up_expelled_commits_nothing(pipeline):
     def partitions(daemon):
-        return {sample.labels["partition"] for sample in daemon.samples("consumer_lag_records")}
+        return [sample.labels["partition"] for sample in daemon.samples("consumer_lag_records")]
 
-    first, second = (pipeline.serve(delivery="exactly-once") for _ in range(2))
-    first.wait_until(
-        lambda: (
-            sorted([*partitions(first), *partitions(second)]) == ["0", "1"]
-            and partitions(first)
-            and partitions(second)
-        ),
-        "a partition each",
+    stale = pipeline.serve(("-m", "tests.broker.sabotaged", "freeze"), delivery="exactly-once")
+    other = pipeline.serve(delivery="exactly-once")
+    stale.wait_until(
+        lambda: sorted([partitions(stale), partitions(other)]) == [["0"], ["1"]],
+        "each to report the lag of its own partition alone",
     )
-    first.process.send_signal(signal.SIGSTOP)
     pipeline.send({"value": text, "partition": n % 2} for n, text in enumerate(tweets(100)))
-    second.handled(100)
-    first.process.send_signal(signal.SIGCONT)
-    assert second.stop() == 0
+    other.handled(100)
+    stale.process.send_signal(signal.SIGCONT)
+    assert other.stop() == 0
     pipeline.send({"value": text, "partition": n % 2} for n, text in enumerate(tweets(10, 100)))
-    first.handled(10)
+    stale.wait_until(lambda: len(set(pipeline.texts())) == 110, "it to resume")
 
     assert pipeline.texts() == tweets(110)

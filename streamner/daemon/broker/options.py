@@ -24,6 +24,7 @@ GUARANTEE = {
 TUNING = {
     "batch_size": 512 << 10,
     "client_id": "streamner",
+    "enable_incremental_fetch_sessions": False,  # they leave quiet partitions' lag unknown
     "fetch_max_bytes": 8 << 20,
     "fetch_max_wait_ms": 500,
     "linger_ms": 500,  # each batch ends with a flush, so nothing waits this long
@@ -41,6 +42,7 @@ NOT_PASSED = re.compile(
     r"|kafka_client|consumer_timeout_ms"
 )
 DEFAULTS = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
+PROXY = re.compile(r"[a-z0-9]+://[!-Z_-~]+")
 CODECS = ("gzip", "snappy", "lz4", "zstd")
 
 
@@ -52,8 +54,8 @@ def client_options(settings: Settings) -> dict[str, Any]:
         "bootstrap_timeout_ms": timeout_ms // 3,
         "max_block_ms": timeout_ms,
         "request_timeout_ms": timeout_ms,
-        "connections_max_idle_ms": 36 * timeout_ms,
-        "delivery_timeout_ms": 8 * timeout_ms,
+        "connections_max_idle_ms": 30 * timeout_ms,  # the client wants these two to be longer
+        "delivery_timeout_ms": 30 * timeout_ms,
         **TUNING,
         **{name: _passed_through(name, value) for name, value in settings.client.items()},
         **security_options(settings),
@@ -71,6 +73,8 @@ def _passed_through(name: str, value: object) -> object:
         raise UsageError(f"Unknown client setting {name!r}: did you mean {nearest!r}?")
     if name == "compression_type" and value not in CODECS:
         raise UsageError(f"compression_type is not valid: choose one of {', '.join(CODECS)}.")
+    if "proxy" in name and not PROXY.fullmatch(str(value)):  # the client would log its password
+        raise UsageError(f"{name} is not valid: write it as scheme://[user:password@]host:port.")
     kind: object = int if name.endswith(("_ms", "_bytes")) else type(DEFAULTS[name] or "")
     if name == "api_version":
         value, kind = str(value).split("."), tuple[int, ...]

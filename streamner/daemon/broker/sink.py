@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import errors
+from kafka.errors import BrokerResponseError
+from kafka.structs import MemberState
 from msgspec.structs import astuple
 from murmurhash2 import murmurhash2
 
@@ -53,7 +55,11 @@ class Sink:
         except errors.KafkaError as error:
             if caused_by(error, errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
                 raise TooLargeError(topic, _refused_size(records, partitions, futures)) from None
-            raise
+            # Records that only shared a request with a refused one fail without saying why.
+            refusals = (
+                f.exception for f in futures if isinstance(f.exception, BrokerResponseError)
+            )
+            raise next(refusals, error) from None
 
     def commit(self, offsets: Offsets) -> None:
         self._consumer.commit(offsets, timeout_ms=self._timeout * 1000)
@@ -91,9 +97,13 @@ class TransactionalSink(Sink):
             raise
 
     def commit(self, offsets: Offsets) -> None:
-        # The group's generation goes along, so a member that has been expelled cannot commit.
+        # The broker refuses an expelled member's generation. But once the client has heard of
+        # the expulsion it gives no generation at all, which the broker would accept.
+        membership = self._consumer.group_metadata()
+        if membership.state != MemberState.STABLE:
+            raise errors.CommitFailedError
         with time_limit(self._timeout):
-            self._producer.send_offsets_to_transaction(offsets, self._consumer.group_metadata())
+            self._producer.send_offsets_to_transaction(offsets, membership)
             self._producer.commit_transaction()
 
 
