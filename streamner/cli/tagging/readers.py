@@ -15,8 +15,8 @@ FILE_FORMATS = ("auto", "lines", "json", "csv", "tsv")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 # An array of objects, an empty array, or a bracket or brace on a line of its own.
 OPENS_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{\s*+"|\[\s*+\]\s*+\Z|[\[{][ \t]*+[\r\n])')
-# In a file named .json: any array, or an object that goes on past its first line.
-OPENS_JSON_FILE = re.compile(rb"\s*+(?:\[|\{[^\r\n]*[,\[{][ \t]*+[\r\n])")
+# In a file named .json: anything but an object that ends on its first line.
+OPENS_JSON_FILE = re.compile(rb"\s*+(?:[^{]|\{[^\r\n]*[,\[{][ \t]*+[\r\n])")
 
 
 def read_batches(

@@ -1,13 +1,12 @@
 """CSV and TSV with a column of text, as spreadsheets and scripts save them."""
 
 import csv
-from collections import deque
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from typing import NamedTuple
 
 from streamner.cli.tagging.batch import Batch
-from streamner.cli.tagging.lines import whole_lines
+from streamner.cli.tagging.table_lines import BadRow, Lines
 from streamner.model.messages import TaggingSettings
 from streamner.text.posts import MAX_PAYLOAD_BYTES, MAX_TEXT_CHARACTERS, Post, Reason, Refused
 from streamner.text.safe import for_terminal
@@ -18,12 +17,9 @@ TEXT_COLUMNS = ("full_text", "text", "tweet_text", "tweet", "content", "message"
 ID_COLUMNS = ("id_str", "id", "tweet_id", "status_id")
 
 
-class BadRow(Exception):  # noqa: N818
-    pass
-
-
 class Header(NamedTuple):
     delimiter: str
+    spaced: bool  # a space follows each delimiter, as people type it
     names: list[str]
     columns: dict[str, int]  # by the field of Post that each fills
 
@@ -40,8 +36,8 @@ def read_posts(stream: BufferedReader, settings: TaggingSettings, usual: str) ->
     while header and lines.remain():
         number = lines.number + 1
         try:
-            row = _next_row(lines, header.delimiter)
-            if any(map(str.strip, row)) and row != header.names:
+            row = _next_row(lines, header)
+            if any(map(str.strip, row)) and not (len(row) > 1 and row == header.names):
                 batch.posts.append(_post(row, header, settings.embed_source))
         except (BadRow, Refused) as problem:
             batch.problems.append((number, str(problem)))
@@ -50,59 +46,18 @@ def read_posts(stream: BufferedReader, settings: TaggingSettings, usual: str) ->
             batch = Batch()
 
 
-class Lines:
-    """Lines that can be read again, so that a stray quote spoils only its own row."""
-
-    def __init__(self, stream: BufferedReader) -> None:
-        self.number = 0
-        self._blocks = whole_lines(stream)
-        self._waiting: deque[bytes] = deque()
-        self._taken: list[bytes] = []
-        self._may_reread = 0  # grows with the input, which keeps the cost linear
-
-    def remain(self) -> bool:
-        if not self._waiting:
-            self._waiting += next(self._blocks, b"").splitlines(keepends=True)
-            self._may_reread += 4 * len(self._waiting)
-        return bool(self._waiting)
-
-    def would_wait(self) -> bool:
-        return not self._waiting
-
-    def of_next_row(self) -> Iterator[str]:
-        self._taken, size = [], 0
-        while self.remain():
-            line = self._waiting.popleft()
-            self._taken.append(line)
-            self.number += 1
-            if (size := size + len(line)) > MAX_PAYLOAD_BYTES:
-                self.keep_first()
-                raise Refused(Reason.TOO_LARGE)
-            yield _as_text(line)
-
-    def keep_first(self) -> str:
-        """Put back all but the first line of the row."""
-        first, *rest = self._taken
-        if len(rest) > self._may_reread:
-            raise BadRow(f"quotes don't match from here to line {self.number}; export it again")
-        self._may_reread -= len(rest)
-        self._waiting.extendleft(reversed(rest))
-        self.number -= len(rest)
-        return _as_text(first).rstrip("\r\n")
-
-
-def _as_text(line: bytes) -> str:
-    return line.decode(errors="surrogateescape")  # `_post` refuses the row that is not UTF-8
-
-
-def _next_row(lines: Lines, delimiter: str) -> list[str]:
+def _next_row(lines: Lines, header: Header) -> list[str]:
+    delimiter, spaced, names, _ = header
     try:
-        return next(csv.reader(lines.of_next_row(), delimiter=delimiter, strict=True))
+        source = lines.of_next_row()
+        row = next(csv.reader(source, delimiter=delimiter, skipinitialspace=spaced, strict=True))
     except csv.Error:
         line = lines.keep_first()
-        if delimiter == "\t":  # most TSV quotes nothing, and a tweet may open with a quote
-            return line.split("\t")
-        raise BadRow('a stray quote; write a quote inside a quoted cell as ""') from None
+        if delimiter != "\t":
+            raise BadRow('a stray quote; write a quote inside a quoted cell as ""') from None
+        row = line.split("\t")  # most TSV quotes nothing, and a tweet may open with a quote
+    # A header of one column shows no delimiter, so its commas may well be unquoted.
+    return row if len(names) > 1 else [delimiter.join(row)]
 
 
 def _find_header(lines: Lines, settings: TaggingSettings, usual: str) -> Header | None:
@@ -119,8 +74,8 @@ def _find_header(lines: Lines, settings: TaggingSettings, usual: str) -> Header 
         except Refused as refusal:
             raise BadRow(str(refusal)) from None
         empty = empty and not line.strip()
-        splits = {mark: next(csv.reader([line], delimiter=mark)) for mark in usual + DELIMITERS}
-        for delimiter, names in splits.items():
+        for delimiter in usual + DELIMITERS:
+            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             columns = _match_columns(names, wanted)
             if "text" not in columns:
                 continue
@@ -128,7 +83,7 @@ def _find_header(lines: Lines, settings: TaggingSettings, usual: str) -> Header 
                 raise BadRow(
                     f"no column is named '{for_terminal(settings.id_field)}'; check id_field"
                 )
-            return Header(delimiter, names, columns)
+            return Header(delimiter, f"{delimiter} " in line, names, columns)
     if empty and not lines.remain():
         return None
     raise BadRow(
@@ -158,8 +113,8 @@ def _post(row: Sequence[str], header: Header, keep_source: bool) -> Post:
         raise Refused(Reason.NOT_UTF8) from None
     if len(row) <= header.columns["text"] or any(row[len(header.names) :]):
         raise BadRow(
-            f"{len(row)} cells, where the header has {len(header.names)}; put text that holds "
-            f"{header.delimiter!r} or a line break in quotes, and remove any notes"
+            f"the header has {len(header.names)} cells and this row {len(row)}; put text that "
+            f"holds {header.delimiter!r} or a line break in quotes, and remove any notes"
         )
     cells = {field: row[index] for field, index in header.columns.items() if index < len(row)}
     if len(cells["text"]) > MAX_TEXT_CHARACTERS:

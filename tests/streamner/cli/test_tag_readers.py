@@ -58,6 +58,10 @@ def test_a_bad_item_of_a_document_spoils_no_other(content, texts, bad_lines):
     assert (found, list(problems)) == (texts, bad_lines)
 
 
+def test_a_title_does_not_turn_a_json_file_into_lines_of_text():
+    assert read(b'My tweets\n[\n {\n  "text": "a"\n }\n]', "a.json") == (["My tweets", "a"], {})
+
+
 def test_an_endless_item_is_not_kept_in_memory():
     texts, problems = read(b'[{"text": "a"},\n{"a": [' + b"1," * MAX_PAYLOAD_BYTES)
     assert texts == ["a"]
@@ -67,7 +71,7 @@ def test_an_endless_item_is_not_kept_in_memory():
 @given(TEXTS, st.sampled_from(",;\t|"), READ_SIZES)
 def test_any_table_that_a_spreadsheet_writes_is_read(texts, delimiter, read_size):
     table = io.StringIO()
-    rows = [["Tweets of the week"], [], ["Tweet ID", " Text"], *enumerate(texts), ["", ""]]
+    rows = [["Tweets of the week"], [], ["Tweet ID", "Text "], *enumerate(texts), ["", ""]]
     csv.writer(table, delimiter=delimiter).writerows(rows)
     content = table.getvalue().encode("utf-8-sig")
     expected = [Post(text, str(number)) for number, text in enumerate(texts)]
@@ -80,6 +84,8 @@ def test_any_table_that_a_spreadsheet_writes_is_read(texts, delimiter, read_size
         ("a.tsv", b'text\n"Hi" she said, ok\n"open\nb\n', ['"Hi" she said, ok', '"open', "b"], []),
         ("a.csv", b'id,text\n1,"open\n2,b\n3,"c"\n', ["b", "c"], [2]),
         ("a.csv", b"id,text\n1,a, b\n2\n3,caf\xe9\n4,d,,\nid,text\n", ["d"], [2, 3, 4]),
+        ("a.csv", b'"id", "text"\n1, "a, b"\n2, c\n', ["a, b", "c"], []),
+        ("a.csv", b'text\na, b\n"c, d"\ntext\n', ["a, b", "c, d", "text"], []),
         ("a.csv", b"id,words\n1,a\n", [], [1]),
         ("a.csv", "text\na\n".encode("utf-16"), [], [1]),
         ("a.csv", b"\n", [], []),
