@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from offline.corpus import conll, exports
-from offline.corpus.labels import UNTYPED, Sentence, spans, untyped
+from offline.corpus.labels import UNTYPED, Sentence, spans, untyped, with_one_spelling
 from offline.corpus.unreadable import UnreadableLine
 from streamner.errors import StreamnerError
 from streamner.text.files import read_lines
@@ -23,7 +23,8 @@ __all__ = [
     "untyped",
 ]
 
-OPENS_JSON = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:')
+# On any of the first lines, so that a title is blamed as a title.
+OPENS_JSON = re.compile(r'^[ \[]*+\{\s*+"\w++" *+:', re.MULTILINE)
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -37,7 +38,7 @@ def read_corpus(paths: Paths) -> list[Sentence]:
             f"There are no entities in {', '.join(map(str, files))}: "
             "label some, as in B-person, or check that the labels are in the last column."
         )
-    return sentences
+    return with_one_spelling(sentences)
 
 
 def read_tagged(paths: Paths) -> list[Sentence]:
@@ -46,7 +47,7 @@ def read_tagged(paths: Paths) -> list[Sentence]:
 
 
 def _parse_entities(lines: list[str]) -> list[Sentence]:
-    is_json = OPENS_JSON.match("\n".join(lines[:100]))
+    is_json = OPENS_JSON.search("\n".join(lines[:100]))
     return exports.parse_entities(lines) if is_json else conll.parse_entities(lines)
 
 

@@ -1,6 +1,7 @@
 """Labelled sentences, and the entities that their labels mark."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -21,11 +22,11 @@ def spans(labels: Sequence[str]) -> list[Span]:
     open_type = None
     for index, label in enumerate(labels):
         prefix, kind = label[0].upper(), label[2:] or UNTYPED
-        if prefix in "IEL" and kind == open_type:
-            found[-1] = (found[-1][0], index + 1, kind)
+        if prefix in "IEL" and kind.lower() == open_type:
+            found[-1] = (found[-1][0], index + 1, found[-1][2])
         elif prefix != "O":
             found.append((index, index + 1, kind))
-        open_type = kind if prefix in "BI" else None
+        open_type = kind.lower() if prefix in "BI" else None
     return found
 
 
@@ -33,5 +34,17 @@ def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:
     """The same entities, all of one type."""
     return [
         Sentence(tokens, bio_labels(((a, b, UNTYPED) for a, b, _ in spans(labels)), len(labels)))
+        for tokens, labels in sentences
+    ]
+
+
+def with_one_spelling(sentences: list[Sentence]) -> list[Sentence]:
+    """Types that differ only in case, as PER and Per do, all take the commonest spelling."""
+    counts = Counter(label[2:] for sentence in sentences for label in sentence.labels)
+    spelling = {kind.lower(): kind for kind, _ in reversed(counts.most_common())}
+    if len(spelling) == len(counts):
+        return sentences
+    return [
+        Sentence(tokens, [label[:2] + spelling[label[2:].lower()] for label in labels])
         for tokens, labels in sentences
     ]

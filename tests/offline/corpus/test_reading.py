@@ -68,6 +68,7 @@ def test_other_layouts_and_tools_give_the_same_sentence(read, content):
         ("a B-NP O\nb B-NP B-x\nc B-NP 0\n", "line 3: '0' is not a label"),
         ("a \x1b[2J\n", r"line 1: '\\x1b\[2J' is not a label"),
         ('{"text": "a", "label": [[0, 1, "x"]]}\n{"text', "line 2: not valid JSON"),
+        ('My labels\n{"text": "a", "label": [[0, 1, "x"]]}', "line 1: not valid JSON"),
         ({"text": "a", "label": ["positive"]}, "line 1: not a text with spans"),
         ({"text": "a", "label": [[0, 2, "x"]]}, "line 1: the span from 0 to 2 does not fit"),
         ({"text": "🎉 Oslo now", "label": [[3, 7, "x"]]}, "covers 'slo'; count code points"),
@@ -79,6 +80,10 @@ def test_other_layouts_and_tools_give_the_same_sentence(read, content):
 def test_what_cannot_be_read_is_named(read, content, problem):
     with pytest.raises(StreamnerError, match=problem):
         read(content)
+
+
+def test_types_that_differ_only_in_case_are_one(read):
+    assert read("a B-Per\nb O\nc B-PER\nd I-per\n")[0].labels == ["B-PER", "O", "B-PER", "I-PER"]
 
 
 def test_parts_of_speech_stay_as_written(read):
