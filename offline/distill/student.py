@@ -15,7 +15,7 @@ from streamner.model.model import Model
 
 GOLD_COPIES = 3
 RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
-TRAINER = Sgd(epochs=5, rate=0.1, vector_rate=15, dropout=0.2)
+TRAINER = Sgd(epochs=6, rate=0.1, vector_rate=10)
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
 LEAST_WEIGHT = 0.05  # a row with no larger weight is dropped

@@ -3,14 +3,22 @@
 from offline.presets import lexical
 from offline.presets.additions import representation_features
 from offline.training import Recipe, Sgd
+from streamner.features.feature import window
 from streamner.model.directory import load_model
+
+FEATURES = (
+    *lexical.FEATURES,
+    *representation_features("cca"),
+    *window("web.vector web.cluster200 web.cluster1000", (-1, 0, 1)),
+    *window("bare web.cluster200|case web.cluster1000|case"),
+)
 
 
 def recipe() -> Recipe:
     shipped = load_model()
     return Recipe(
-        lexical.FEATURES + representation_features("cca"),
-        shipped.resources,
-        trainer=Sgd(epochs=20, rate=0.5),
+        FEATURES + window("names.match names.match|case"),
+        {**shipped.resources, "names": shipped.resources["mined"]},
+        trainer=Sgd(epochs=15, rate=0.2, vector_rate=10),
         credits=shipped.about.credits,
     )

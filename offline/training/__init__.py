@@ -14,7 +14,7 @@ from offline.training.sgd import Sgd
 from offline.training.trial import Trial
 from streamner.features.words import Words
 from streamner.jit import Floats
-from streamner.model.familiarity import listed_words
+from streamner.model.familiarity import is_word, listed
 from streamner.model.model import About, Model
 from streamner.model.weights import Crf
 
@@ -26,9 +26,8 @@ def train(sentences: Sequence[Sentence], recipe: Recipe) -> Model:
     design = Design(sentences, recipe)
     with closing(OnDisk(design.training_examples())) as parts:
         crf = assemble(design, recipe, *recipe.trainer.fit(parts, design.shape))
-    words = {word for sentence in sentences for word in sentence.tokens if word.isalpha()}
-    keys = np.unique(Words.of(list(words)).lower.keys)
-    unlisted = keys[~np.isin(keys, listed_words(design.resources))]
+    words = Words.of(list({word.lower() for tokens, _ in sentences for word in tokens}))
+    unlisted = np.sort(words.keys[is_word(words) & (listed(words, design.resources) == 0)])
     return Model(crf, design.resources, About(credits=recipe.credits), unlisted)
 
 

@@ -14,7 +14,7 @@ from streamner.model.model import Calibration, Model
 from streamner.model.tagger import Tagger
 from streamner.text.tokens import Tokens
 
-BIASES = np.arange(0, 3.01, 0.25)
+BIASES = np.arange(-1.5, 3.01, 0.25)
 BINS = 10
 ENOUGH = 20  # right entities, and wrong ones, to fit a curve to
 

@@ -5,25 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 
 from streamner.features.attributes import Column, OfWord, Resource
-from streamner.features.keys import Keys, build_index, look_up
+from streamner.features.keys import Keys, Rows, build_index, look_up
 from streamner.features.lexicon import Lexicon
-from streamner.features.vocabulary import URL
 from streamner.features.words import Words
 from streamner.jit import Ints, kernel
 from streamner.model.model import Model
-from streamner.text.characters import LETTER, decode
+from streamner.text.characters import LETTER
 
 NOT_A_WORD, UNKNOWN, KNOWN = range(3)
 
 
 class Familiarity:
-    """A word starts with a letter: numbers, punctuation, hashtags, mentions and URLs are not."""
-
     def __init__(self, model: Model) -> None:
         self.counts = np.zeros(3, np.int64)
-        self._url = Words.of([decode(URL)]).keys[0]
         self.attribute = OfWord(self._judge)
-        self._index = build_index(np.concatenate([model.vocabulary, listed_words(model.resources)]))
+        self._index = build_index(model.vocabulary)
+        self._resources = model.resources
 
     @property
     def words(self) -> int:
@@ -37,13 +34,22 @@ class Familiarity:
         _count(judged, self.counts)
 
     def _judge(self, words: Words) -> Column:
-        is_word = (words.count(LETTER, 0, 1) > 0) & (words.keys != self._url)
-        return np.where(is_word, UNKNOWN + (look_up(self._index, words.lower.keys) > 0), NOT_A_WORD)
+        known = look_up(self._index, words.lower.keys) | listed(words, self._resources)
+        return np.where(is_word(words), UNKNOWN + (known > 0), NOT_A_WORD)
 
 
-def listed_words(resources: Mapping[str, Resource]) -> Keys:
-    lexicons = [resource for resource in resources.values() if isinstance(resource, Lexicon)]
-    return np.concatenate([np.empty(0, np.uint64), *(x.words.lower.keys for x in lexicons)])
+def is_word(words: Words) -> Column:
+    """It starts with a letter, and at most two of its characters are not, unlike a URL's."""
+    return (words.count(LETTER, 0, 1) > 0) & (words.count(LETTER) + 2 >= words.length)
+
+
+def listed(words: Words, resources: Mapping[str, Resource]) -> Rows:
+    """Above zero for the words that any of the lexicons has."""
+    found = np.zeros(len(words), np.int32)
+    for resource in resources.values():
+        if isinstance(resource, Lexicon):
+            found |= resource.rows(words)
+    return found
 
 
 @kernel

@@ -32,7 +32,7 @@ from streamner.jit import Floats, Ints, kernel, prefetch
 from streamner.model.weights import Crf
 from streamner.text.tokens import Tokens
 
-WORD_TABLE_BYTES = 128 << 20
+WORD_TABLE_BYTES = 72 << 20
 AHEAD = 8  # tokens, between asking memory for a row and using it
 
 

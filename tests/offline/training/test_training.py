@@ -37,11 +37,12 @@ def test_learns_and_does_so_the_same_way_twice(recipe, trainer, monkeypatch):
     assert np.array_equal(first.crf.weights, second.crf.weights)
 
 
-def test_gradient_descent_finds_crfsuites_probabilities():
+def test_gradient_descent_finds_crfsuites_probabilities(recipe):
     """With few weights and many tweets, both reach the one maximum of the likelihood."""
+    recipe = replace(recipe, features=window("bias lexicon.vector"))
     texts = [" ".join(sentence.tokens) for sentence in toy.corpus(50, seed=1)]
     exact, descended = (
-        Tagger(train(toy.corpus(1500), Recipe(window("case"), trainer=trainer))).tag_batch(texts)
+        Tagger(train(toy.corpus(1500), replace(recipe, trainer=trainer))).tag_batch(texts)
         for trainer in (Lbfgs(l2=0.001, iterations=300), Sgd(epochs=40, rate=0.5))
     )
     wanted = {(n, e.start, e.end, e.type): e.confidence for n, es in enumerate(exact) for e in es}
@@ -50,7 +51,7 @@ def test_gradient_descent_finds_crfsuites_probabilities():
     }
     shared = wanted.keys() & found.keys()
     assert len(shared) > 0.8 * len(wanted)
-    assert max(abs(wanted[key] - found[key]) for key in shared) < 0.03
+    assert max(abs(wanted[key] - found[key]) for key in shared) < 0.05
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ FOODS = [f"food{letter}" for letter in "abcdefgh"]
 def words(cli, tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("embed"), random.Random(0)
     tweets = [
-        f"we all flew to {rng.choice(CITIES)} today\nmail me@x.example we ate {rng.choice(FOODS)} raw"
+        f"we flew to {rng.choice(CITIES)} today\nmail me@x.example we ate {rng.choice(FOODS)} raw"
         for _ in range(1000)
     ]
     (folder / "tweets.gz").write_bytes(gzip.compress("\n".join(tweets).encode()))
