@@ -8,7 +8,8 @@ import numpy as np
 from offline.corpus import Sentence, spans
 from offline.words.counting import PERSONAL
 from streamner.crf.spans import START, TYPE
-from streamner.features.gazetteer import FIRST_TOKEN, Gazetteer
+from streamner.features.gazetteer import Gazetteer
+from streamner.features.phrases import FIRST_TOKEN
 from streamner.features.vocabulary import distinct_words
 from streamner.text.tokens import Tokens
 

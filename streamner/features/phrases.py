@@ -1,0 +1,156 @@
+"""Indexes phrases, and finds them among tokens and among the words of a hashtag."""
+
+import numpy as np
+
+from streamner.crf.spans import END, SPAN_COLUMNS, START, TWEET, TYPE
+from streamner.features.keys import SEED, Keys, expect, mix, number_of, slot_of
+from streamner.jit import Ints, inner, kernel
+from streamner.text.characters import DIGIT, LETTER, LOWER, UPPER, Chars, Kinds
+from streamner.text.scanner import AT, HASH, WIDE_HASH
+
+LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
+# A match is a span in characters, followed by the same span in tokens.
+FIRST_TOKEN, END_TOKEN, MATCH_COLUMNS = range(SPAN_COLUMNS, SPAN_COLUMNS + 3)
+_HASHTAG_SEED = np.uint64(0x13198A2E03707344)
+
+
+# The index holds 2 * kind for a phrase, plus 1 if it is also the start of a longer one.
+@kernel
+def index_phrases(
+    text: Chars,
+    starts: Ints,
+    ends: Ints,
+    bounds: Ints,
+    lower: Keys,
+    kinds: Ints,
+    longest: int,
+    classes: Kinds,
+    lower_case: Chars,
+    index: Keys,
+) -> None:
+    for phrase in range(len(kinds)):
+        first, limit = bounds[phrase], bounds[phrase + 1]
+        if 0 < limit - first <= longest:
+            key, joined = SEED, _HASHTAG_SEED
+            for token in range(first, limit):
+                word = _token_key(text, starts[token], ends[token], lower[token], lower_case)
+                key = word if token == first else mix(key, word)
+                _note(index, key, 2 * kinds[phrase] if token == limit - 1 else 1)
+                joined = _join(joined, text, starts[token], ends[token], classes, lower_case)
+            if joined != _HASHTAG_SEED:
+                _note(index, joined, 2 * kinds[phrase])
+
+
+@inner
+def _token_key(text: Chars, start: int, end: int, lower: np.uint64, lower_case: Chars) -> np.uint64:
+    """Mentions are all one word to a model, but a list may name one."""
+    if text[start] == AT:
+        lower = SEED
+        for at in range(start, end):
+            lower = mix(lower, lower_case[text[at]])
+    return lower
+
+
+@inner
+def _note(index: Keys, key: np.uint64, value: int) -> None:
+    slot = slot_of(index, key)
+    known = np.int64(index[slot, 1])
+    index[slot, 0], index[slot, 1] = key, known | value if value == 1 or known < 2 else known
+
+
+@inner
+def _join(
+    key: np.uint64, text: Chars, start: int, end: int, classes: Kinds, lower_case: Chars
+) -> np.uint64:
+    """A hashtag has only a phrase's letters and digits."""
+    for at in range(start, end):
+        if classes[text[at]] & (LETTER | DIGIT):
+            key = mix(key, lower_case[text[at]])
+    return key
+
+
+@kernel
+def find_phrases(
+    text: Chars,
+    starts: Ints,
+    ends: Ints,
+    bounds: Ints,
+    lower: Keys,
+    index: Keys,
+    classes: Kinds,
+    lower_case: Chars,
+    matches: Ints,
+) -> int:
+    count = 0
+    for tweet in range(len(bounds) - 1):
+        first, limit = bounds[tweet], bounds[tweet + 1]
+        while first < limit:
+            expect(index, lower, first)
+            key, kind, end = SEED, 0, first + 1
+            for token in range(first, limit):
+                word = _token_key(text, starts[token], ends[token], lower[token], lower_case)
+                key = word if token == first else mix(key, word)
+                value = number_of(index, key)
+                if value >= 2:
+                    kind, end = value // 2, token + 1
+                if value % 2 == 0:
+                    break
+            before, start = count, starts[first]
+            hashtag = text[start] == HASH or text[start] == WIDE_HASH
+            if kind:
+                matches[count, START], matches[count, END] = start, ends[end - 1]
+                matches[count, TYPE] = kind
+                count += 1
+            elif hashtag and ends[first] - start <= LONGEST_HASHTAG:
+                count = _in_hashtag(
+                    text, start, ends[first], index, classes, lower_case, matches, count
+                )
+            for match in range(before, count):
+                matches[match, TWEET] = tweet
+                matches[match, FIRST_TOKEN], matches[match, END_TOKEN] = first, end
+            first = end
+    return count
+
+
+@inner
+def _in_hashtag(
+    text: Chars,
+    sign: int,
+    limit: int,
+    index: Keys,
+    classes: Kinds,
+    lower_case: Chars,
+    matches: Ints,
+    count: int,
+) -> int:
+    """Match runs of the hashtag's words. One that is the whole hashtag includes the sign."""
+    start = sign + 1
+    while start < limit:
+        key, kind, end = _HASHTAG_SEED, 0, 0
+        if not classes[text[start]] & (LETTER | DIGIT):
+            start += 1
+            continue
+        for at in range(start + 1, limit + 1):
+            key = _join(key, text, at - 1, at, classes, lower_case)
+            if at == limit or _word_ends(
+                classes[text[at - 1]], classes[text[at]], classes[text[at + 1]]
+            ):
+                value = number_of(index, key)
+                if value or end == 0:
+                    kind, end = value // 2, at
+        if kind:
+            matches[count, START] = sign if start == sign + 1 and end == limit else start
+            matches[count, END], matches[count, TYPE] = end, kind
+            count += 1
+        start = end
+    return count
+
+
+@inner
+def _word_ends(before: int, here: int, after: int) -> bool:
+    """As in New|Delhi, NYC|Marathon, Euro|2016 and new|_york."""
+    if not before & (LETTER | DIGIT):
+        return False
+    if here & UPPER and before & LETTER:
+        return bool(before & LOWER or after & LOWER)
+    return not before & here & (LETTER | DIGIT)
