@@ -16,7 +16,6 @@ import click
 import msgspec
 import numpy as np
 import psutil
-from confluent_kafka import KafkaException
 
 from offline.tweets import read_tweets
 from tests.broker.apache_kafka import temporary_kafka, wait_until
@@ -100,10 +99,7 @@ def peak_megabytes(daemon):
 def wait_for_commit(pipeline, running, count):
     def committed():
         assert running.process.poll() is None, running.log
-        try:
-            return pipeline.committed() == count
-        except KafkaException:  # a transaction is open
-            return False
+        return pipeline.committed() == count
 
     wait_until(committed, "the commit", timeout=300, interval=0.05)
 

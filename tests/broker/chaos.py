@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
-from confluent_kafka import KafkaException
 from tqdm import tqdm
 
 from tests.broker.apache_kafka import temporary_kafka, wait_until
@@ -104,10 +103,7 @@ class Chaos:
         def drained():
             for daemon in self._daemons.values():
                 assert daemon.process.poll() is None, f"a daemon has given up:\n{daemon.log}"
-            try:
-                return self._pipeline.committed() == self._tweets + self._junk
-            except KafkaException:  # a transaction is open, or the coordinator is starting
-                return False
+            return self._pipeline.committed() == self._tweets + self._junk
 
         wait_until(drained, "the daemons to catch up", timeout=180)
 

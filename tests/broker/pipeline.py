@@ -14,8 +14,8 @@ import msgspec
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
-    ConsumerGroupTopicPartitions,
     KafkaError,
+    KafkaException,
     Producer,
     TopicPartition,
 )
@@ -125,13 +125,21 @@ class Pipeline(contextlib.AbstractContextManager):
         self.input, self.output, self.dead = (f"{self.group}.{t}" for t in ("in", "out", "dead"))
         self._folder = folder
         self._daemons = []
+        self._partitions = 1
+        # Never a member. The admin client can crash if asked about a group as the broker restarts.
+        config = {"bootstrap.servers": kafka.address, "group.id": self.group, "log_level": 0}
+        self._onlooker = Consumer(
+            config | {"reconnect.backoff.max.ms": 500, "retry.backoff.ms": 20}
+        )
 
     def __exit__(self, *_):
         for daemon in self._daemons:
             daemon.process.kill()
             daemon.process.wait()
+        self._onlooker.close()
 
     def create(self, partitions=2, output_config=None):
+        self._partitions = partitions
         self.kafka.create_topics(self.input, self.dead, partitions=partitions)
         self.kafka.create_topics(self.output, partitions=partitions, config=output_config)
         return self
@@ -216,10 +224,12 @@ class Pipeline(contextlib.AbstractContextManager):
         return sorted(message["text"] for message in self.messages())
 
     def committed(self):
-        """The sum of the group's offsets."""
-        request = [ConsumerGroupTopicPartitions(self.group)]
-        answer = self.kafka.admin.list_consumer_group_offsets(request, require_stable=True)
-        return sum(max(0, tp.offset) for tp in answer[self.group].result().topic_partitions)
+        """The sum of the group's offsets, which is -1 while the broker cannot say."""
+        partitions = [TopicPartition(self.input, number) for number in range(self._partitions)]
+        try:
+            return sum(max(0, tp.offset) for tp in self._onlooker.committed(partitions, timeout=10))
+        except KafkaException:
+            return -1
 
     def members(self):
         return self.kafka.admin.describe_consumer_groups([self.group])[self.group].result().members

@@ -14,7 +14,6 @@ from streamner.daemon.broker.topics import open_topics
 from streamner.daemon.dead_letters import Diagnosis, original
 from streamner.daemon.records import Outgoing, Record
 from streamner.daemon.settings import Settings
-from streamner.text.posts import MAX_PAYLOAD_BYTES
 
 REPLAYED = "replayed"
 
@@ -29,7 +28,7 @@ def replay_dead_letters(settings: Settings, *, again: bool = False) -> Counter[s
     """Return letters to their input topics. A group of its own remembers how far this got."""
     options = _options(settings) | {
         "group_id": f"{settings.group_id}.replay",
-        "max_request_size": 2 * MAX_PAYLOAD_BYTES,
+        "max_request_size": 100 << 20,  # the broker's to judge
     }
     outcomes: Counter[str] = Counter()
     with connect(Consumer, options) as consumer, connect(Producer, options) as producer:
