@@ -9,14 +9,13 @@ import numpy as np
 
 from offline.corpus import Sentence, read_corpus, untyped
 from offline.mode.evolution import Masks, random_masks
-from offline.mode.greedy import select_greedily
 from offline.presets import hallym, iitp
 from offline.presets.syntax import ARK_TEST, pos_accuracy
 from offline.public import public_file
 from offline.scoring import Scores, score
 from offline.selection.fitness import Split
 from offline.selection.front import Point, Preference
-from offline.selection.search import Settings, evolve, family_masks, open_judge, select
+from offline.selection.search import Settings, choose_families, evolve, open_judge, select
 from offline.training import Recipe, train
 from offline.tweets import read_tweets
 from streamner.model.tagger import Tagger
@@ -120,9 +119,7 @@ def _compare(
         def points(masks: Masks) -> list[Point]:
             return list(judge.points(masks, settings.screen))
 
-        greedy, tried = select_greedily(
-            family_masks(recipe.features), lambda masks: judge.f1(masks, settings.screen)
-        )
+        greedy, tried = choose_families(judge, settings)
         budget = tried + settings.population * (settings.generations + 1)
         found = {
             "All features": (1, [points(np.ones((1, genes), bool))]),

@@ -32,12 +32,12 @@ def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
         )
         for fold in range(folds)
     ]
-    if not all(any(spans(sentence.labels) for sentence in split.held_out) for split in splits):
+    if not all(any(spans(sentence.labels) for sentence in split.train) for split in splits):
         raise UsageError(
-            f"The corpus is too small for {folds} folds, since one has no entities: label more "
-            "tweets, use fewer --folds, or give --dev."
+            f"The corpus is too small for {folds} folds, since one holds all its entities: label "
+            "more tweets, or give --dev."
         )
-    return splits
+    return [split for split in splits if split.held_out]
 
 
 def with_extra(split: Split, extra: Sequence[Sentence]) -> Split:

@@ -65,13 +65,14 @@ class Preference:
     max_cost: float = math.inf
 
     def choose(self, front: Sequence[Point]) -> Point:
+        """Limits apply to the figures as they are reported, so that one can be copied."""
         allowed = [
             point
             for point in front
-            if point.precision >= self.min_precision
-            and point.recall >= self.min_recall
-            and point.f1 >= self.min_f1
-            and point.cost <= self.max_cost
+            if round(point.precision, 2) >= self.min_precision
+            and round(point.recall, 2) >= self.min_recall
+            and round(point.f1, 2) >= self.min_f1
+            and round(point.cost, 2) <= self.max_cost
         ]
         if not allowed:
             precision, recall, f1, speed = np.max(

@@ -33,9 +33,6 @@ class Judge:
                 self.checkpoint.add(key, next(results)[0])
             yield Point(tuple(compress(self.features, mask)), known[key], self.cost(mask))
 
-    def f1(self, masks: Masks, trainer: Trainer) -> list[float]:
-        return [point.f1 for point in self.points(masks, trainer)]
-
     def has_scored(self, mask: Masks, trainer: Trainer) -> bool:
         return _key(mask, trainer) in self.checkpoint.scores
 

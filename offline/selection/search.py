@@ -22,7 +22,7 @@ from offline.selection.front import Point, objectives, pareto_front
 from offline.selection.judge import Judge
 from offline.selection.workers import start_workers
 from offline.training import Recipe, Sgd, Trainer
-from streamner.features.feature import Feature
+from streamner.errors import UsageError
 
 CHECKPOINT = "checkpoint.jsonl"
 QUICK = Sgd(epochs=3, rate=0.5)
@@ -67,14 +67,15 @@ def select(
 
     Candidates are scored on `dev`, or else by folds. `extra` is trained on and never scored.
     """
+    if not recipe.features:
+        raise UsageError("There are no features to choose among: give --features a preset.")
     splits = [Split(sentences, dev)] if dev else cross_validation(sentences, settings.folds)
     splits = [with_extra(split, extra) for split in splits]
-    families = family_masks(recipe.features)
     everything = np.ones(len(recipe.features), bool)
     with open_judge(splits, recipe, directory, settings, jobs, scheduler) as judge:
         if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does
-            say(_forecast(judge, settings, recipe.trainer, len(families)))
-        greedy, _ = select_greedily(families, lambda masks: judge.f1(masks, settings.screen))
+            say(_forecast(judge, settings, recipe.trainer))
+        greedy, _ = choose_families(judge, settings)
         generations = evolve(judge, settings, greedy)
         masks = [*_shortlist(judge, generations[-1], settings, recipe.trainer), greedy, everything]
         refits = judge.points(np.array(masks), recipe.trainer)
@@ -109,21 +110,22 @@ def open_judge(
         yield Judge(features, TaggingCost(recipe, splits[0].train), checkpoint, workers)
 
 
-def family_masks(features: Sequence[Feature]) -> Masks:
+def family_masks(features: Sequence[str]) -> Masks:
     """A family is an attribute at all its offsets and sizes: `suffix2[0]` and `suffix3[-1]`."""
-    names = [re.sub(r"\d+(?=\[)|\[.*?\]", "", str(feature)) for feature in features]
+    names = [re.sub(r"\d+(?=\[)|\[.*?\]", "", feature) for feature in features]
     return np.array([[name == family for name in names] for family in dict.fromkeys(names)])
 
 
-def _shortlist(
-    judge: Judge, points: Sequence[Point], settings: Settings, trainer: Trainer
-) -> Masks:
-    """The finalists: half for their F1, and the rest from along the front."""
-    count = len(points) if trainer == settings.screen else settings.finalists
-    by_f1 = sorted(points, key=lambda point: -point.f1)[: (count + 1) // 2]
-    spread = [points[row] for row in survivors(objectives(points, settings.with_cost), len(points))]
-    chosen = list(dict.fromkeys(point.features for point in by_f1 + spread))[:count]
-    return np.array([np.isin(judge.features, features) for features in chosen])
+def choose_families(judge: Judge, settings: Settings) -> tuple[Masks, int]:
+    """Greedy selection's mask, and how many it tried."""
+
+    def f1(masks: Masks) -> list[float]:
+        points = judge.points(masks, settings.screen)
+        return [
+            p.f1 for p in tqdm(points, "Adding a family", len(masks), leave=False, disable=None)
+        ]
+
+    return select_greedily(family_masks(judge.features), f1)
 
 
 def evolve(judge: Judge, settings: Settings, seed: Masks) -> list[list[Point]]:
@@ -144,8 +146,19 @@ def evolve(judge: Judge, settings: Settings, seed: Masks) -> list[list[Point]]:
     return generations
 
 
-def _forecast(judge: Judge, settings: Settings, trainer: Trainer, families: int) -> str:
-    done = len(judge.checkpoint.scores)
+def _shortlist(
+    judge: Judge, points: Sequence[Point], settings: Settings, trainer: Trainer
+) -> Masks:
+    """The finalists: half for their F1, and the rest from along the front."""
+    count = len(points) if trainer == settings.screen else settings.finalists
+    by_f1 = sorted(points, key=lambda point: -point.f1)[: (count + 1) // 2]
+    spread = [points[row] for row in survivors(objectives(points, settings.with_cost), len(points))]
+    chosen = list(dict.fromkeys(point.features for point in by_f1 + spread))[:count]
+    return np.array([np.isin(judge.features, features) for features in chosen])
+
+
+def _forecast(judge: Judge, settings: Settings, trainer: Trainer) -> str:
+    done, families = len(judge.checkpoint.scores), len(family_masks(judge.features))
     screenings = max(settings.population * (settings.generations + 1) + families**2 // 3 - done, 0)
     refits = 1 if trainer == settings.screen else min(settings.finalists, settings.population) + 2
     quick_fits = sum(

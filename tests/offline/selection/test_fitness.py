@@ -1,22 +1,28 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from offline.corpus import Sentence
-from offline.presets import iitp
 from offline.selection.fitness import Fitness, Split, Task, cross_validation, with_extra
 from offline.selection.search import QUICK, family_masks
 from offline.training import Recipe
+from streamner.errors import UsageError
 from streamner.features.feature import window
 
 TWEETS = [Sentence(["hello", f"Name{n}"], ["O", "B-person"]) for n in range(60)]
 
 
-@given(st.integers(2, 6))
+@given(st.integers(2, 100))
 def test_each_tweet_is_held_out_once_and_never_trained_on_then(folds):
     splits = cross_validation(TWEETS + TWEETS[:9], folds)
     assert sorted(s for split in splits for s in split.held_out) == sorted(TWEETS + TWEETS[:9])
     assert not any(s in split.train for split in splits for s in split.held_out)
+
+
+def test_a_corpus_whose_entities_all_fall_in_one_fold_is_refused():
+    with pytest.raises(UsageError, match="too small for 3 folds"):
+        cross_validation([TWEETS[0], *(Sentence(s.tokens, ["O", "O"]) for s in TWEETS[1:])], 3)
 
 
 def test_extra_tweets_are_only_trained_on_and_never_give_a_held_out_one_away():
@@ -33,6 +39,5 @@ def test_scores_are_pooled_over_folds_and_no_features_find_nothing():
 
 def test_a_family_is_an_attribute_at_every_offset_and_size():
     features = window("suffix2 suffix3[-1] word word[1] word|case a.b.cluster40 a.b.cluster100[2]")
-    families = [list(np.flatnonzero(mask)) for mask in family_masks(features)]
+    families = [list(np.flatnonzero(mask)) for mask in family_masks(list(map(str, features)))]
     assert families == [[0, 1], [2, 3], [4], [5, 6]]
-    assert (family_masks(iitp.FEATURES).sum(axis=0) == 1).all()

@@ -164,7 +164,8 @@ def test_the_best_f1_is_chosen_from_a_true_front(finished):
 def test_another_point_is_taken_without_searching_again(again, finished, tmp_path):
     cheapest = min(front(finished), key=lambda point: point["cost"])
     assert not cheapest["chosen"]
-    again("--maximise", "recall", "--max-cost", cheapest["cost"] + 0.005)
+    limits = ["--min-precision", cheapest["precision"], "--max-cost", cheapest["cost"]]
+    again("--maximise", "recall", *limits)
     features = streamner.load(tmp_path / "model").model.crf.features
     assert list(map(str, features)) == cheapest["features"]
     assert results(tmp_path)["checkpoint.jsonl"] == results(finished)["checkpoint.jsonl"]
@@ -199,7 +200,6 @@ def test_the_model_scores_on_dev_what_the_front_says(corpus, tmp_path, fitness):
     ("options", "cause"),
     [
         (["--dev", __file__, "--folds", 3], "give only one"),
-        (["--folds", 100], "too small for 100 folds"),
         (["--population", 3], "not in the range"),
     ],
 )
@@ -207,6 +207,12 @@ def test_bad_options_are_refused_before_anything_is_written(corpus, tmp_path, op
     with pytest.raises((UsageError, click.UsageError), match=cause):
         run(select, corpus, *SEARCH, "--output", tmp_path / "output", *options)
     assert not (tmp_path / "output").exists()
+
+
+def test_a_selection_of_no_features_is_refused(corpus, tmp_path):
+    (tmp_path / "none.json").write_text('{"preset": "lexical", "features": []}')
+    with pytest.raises(UsageError, match="no features to choose among"):
+        run(select, corpus, "--features", tmp_path / "none.json", "--output", tmp_path)
 
 
 def test_a_dev_set_that_is_trained_on_is_refused(corpus, tmp_path):

@@ -1,3 +1,4 @@
+import importlib
 import os
 import socket
 import sys
@@ -25,6 +26,15 @@ def test_a_lost_scheduler_is_reported_in_words(cluster):
 
     with pytest.raises(StreamnerError, match="run the command again to resume"):
         lose_the_scheduler()
+
+
+def test_a_cluster_that_lacks_our_code_is_reported_in_words(cluster, monkeypatch, tmp_path):
+    (tmp_path / "here").mkdir()
+    (tmp_path / "here" / "only_here.py").write_text("def work(task): pass")
+    monkeypatch.syspath_prepend(tmp_path / "here")
+    started = start_workers(importlib.import_module("only_here").work, scheduler=cluster.address)
+    with pytest.raises(StreamnerError, match="this version of streamner"), started as pool:
+        list(pool.map([1]))
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}"])
