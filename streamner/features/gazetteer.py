@@ -11,6 +11,7 @@ from streamner.crf.spans import START, TYPE
 from streamner.features.attributes import Attribute, OfTweet, Resource
 from streamner.features.keys import Keys, empty_index
 from streamner.features.phrases import (
+    CLASSES,
     END_TOKEN,
     FIRST_TOKEN,
     MATCH_COLUMNS,
@@ -20,7 +21,7 @@ from streamner.features.phrases import (
 from streamner.features.vocabulary import distinct_words
 from streamner.features.words import LOWER_CASE
 from streamner.jit import Ints, kernel
-from streamner.text.characters import KINDS, Chars
+from streamner.text.characters import Chars
 from streamner.text.scanner import HASH
 from streamner.text.tokens import Tokens, tokenize
 
@@ -56,11 +57,10 @@ class Gazetteer:
     def find(self, tokens: Tokens, lower: Keys) -> Ints:
         """The matches, in order. `lower` is the attribute of that name."""
         matches = np.empty((len(tokens.chars), MATCH_COLUMNS), np.int64)
-        return matches[
-            : find_phrases(
-                *tokens[:3], tokens.bounds, lower, self._index, KINDS, LOWER_CASE, matches
-            )
-        ]
+        count = find_phrases(
+            *tokens[:3], tokens.bounds, lower, self._index, CLASSES, LOWER_CASE, matches
+        )
+        return matches[:count]
 
     def _column(self, tokens: Tokens, lower: Keys) -> Keys:
         column = np.zeros(len(lower), np.uint64)
@@ -74,7 +74,7 @@ class Gazetteer:
         index = empty_index(len(numbers) + len(self.phrases))
         lower = words.lower.keys[numbers]
         index_phrases(
-            *tokens[:3], tokens.bounds, lower, self.kinds, self.longest, KINDS, LOWER_CASE, index
+            *tokens[:3], tokens.bounds, lower, self.kinds, self.longest, CLASSES, LOWER_CASE, index
         )
         return index
 

@@ -4,17 +4,36 @@ import numpy as np
 
 from streamner.crf.spans import END, SPAN_COLUMNS, START, TWEET, TYPE
 from streamner.features.keys import SEED, Keys, expect, mix, number_of, slot_of
+from streamner.features.vocabulary import is_link
+from streamner.features.words import key_of
 from streamner.jit import Ints, inner, kernel
-from streamner.text.characters import DIGIT, LETTER, LOWER, UPPER, Chars, Kinds
+from streamner.text.characters import (
+    DIGIT,
+    KINDS,
+    LETTER,
+    LOWER,
+    MODIFIER,
+    STOP,
+    UPPER,
+    WORD,
+    Chars,
+    Kinds,
+)
 from streamner.text.scanner import AT, HASH, WIDE_HASH
 
 LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
 # A match is a span in characters, followed by the same span in tokens.
 FIRST_TOKEN, END_TOKEN, MATCH_COLUMNS = range(SPAN_COLUMNS, SPAN_COLUMNS + 3)
 _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
+_ANY_MENTION = np.uint64(0xA4093822299F31D0)
+# In a hashtag, an accent or an Indic vowel sign belongs to its word as a small letter does.
+CLASSES = KINDS.copy()
+CLASSES[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
 
 
 # The index holds 2 * kind for a phrase, plus 1 if it is also the start of a longer one.
+# Links are all one word to a model, as mentions are, but a list names a particular one. Each
+# therefore takes two steps, its class and then its spelling, and most end at the first.
 @kernel
 def index_phrases(
     text: Chars,
@@ -33,22 +52,28 @@ def index_phrases(
         if 0 < limit - first <= longest:
             key, joined = SEED, _HASHTAG_SEED
             for token in range(first, limit):
-                word = _token_key(text, starts[token], ends[token], lower[token], lower_case)
+                start, end = starts[token], ends[token]
+                word = _ANY_MENTION if text[start] == AT else lower[token]
                 key = word if token == first else mix(key, word)
+                if _has_class(text, start, end):
+                    _note(index, key, 1)
+                    key = _spell(key, text, start, end, lower_case)
                 _note(index, key, 2 * kinds[phrase] if token == limit - 1 else 1)
-                joined = _join(joined, text, starts[token], ends[token], classes, lower_case)
+                joined = _join(joined, text, start, end, classes, lower_case)
             if joined != _HASHTAG_SEED:
                 _note(index, joined, 2 * kinds[phrase])
 
 
 @inner
-def _token_key(text: Chars, start: int, end: int, lower: np.uint64, lower_case: Chars) -> np.uint64:
-    """Mentions are all one word to a model, but a list may name one."""
-    if text[start] == AT:
-        lower = SEED
-        for at in range(start, end):
-            lower = mix(lower, lower_case[text[at]])
-    return lower
+def _has_class(text: Chars, start: int, end: int) -> bool:
+    return bool(text[start] == AT) or is_link(text, start, end)
+
+
+@inner
+def _spell(key: np.uint64, text: Chars, start: int, end: int, lower_case: Chars) -> np.uint64:
+    for at in range(start, end):
+        key = mix(key, lower_case[text[at]])
+    return key
 
 
 @inner
@@ -86,19 +111,26 @@ def find_phrases(
         first, limit = bounds[tweet], bounds[tweet + 1]
         while first < limit:
             expect(index, lower, first)
-            key, kind, end = SEED, 0, first + 1
+            key, kind, end_token, last = SEED, 0, first + 1, 0
             for token in range(first, limit):
-                word = _token_key(text, starts[token], ends[token], lower[token], lower_case)
+                start, end, so_far = starts[token], ends[token], key
+                word = _ANY_MENTION if text[start] == AT else lower[token]
                 key = word if token == first else mix(key, word)
                 value = number_of(index, key)
+                if value == 1 and _has_class(text, start, end):
+                    key = _spell(key, text, start, end, lower_case)
+                    value = number_of(index, key)
+                elif value == 0 and token > first and _is_stops(text, start, end, classes):
+                    end = start + 1  # "Acme Inc." ends inside the token ".,"
+                    value = number_of(index, mix(so_far, key_of(text, start, end))) & ~1
                 if value >= 2:
-                    kind, end = value // 2, token + 1
+                    kind, end_token, last = value // 2, token + 1, end
                 if value % 2 == 0:
                     break
             before, start = count, starts[first]
             hashtag = text[start] == HASH or text[start] == WIDE_HASH
             if kind:
-                matches[count, START], matches[count, END] = start, ends[end - 1]
+                matches[count, START], matches[count, END] = start, last
                 matches[count, TYPE] = kind
                 count += 1
             elif hashtag and ends[first] - start <= LONGEST_HASHTAG:
@@ -107,9 +139,14 @@ def find_phrases(
                 )
             for match in range(before, count):
                 matches[match, TWEET] = tweet
-                matches[match, FIRST_TOKEN], matches[match, END_TOKEN] = first, end
-            first = end
+                matches[match, FIRST_TOKEN], matches[match, END_TOKEN] = first, end_token
+            first = end_token
     return count
+
+
+@inner
+def _is_stops(text: Chars, start: int, end: int, classes: Kinds) -> bool:
+    return end - start > 1 and bool(classes[text[start]] & classes[text[start + 1]] & STOP)
 
 
 @inner

@@ -83,7 +83,7 @@ def _number(
 
 @inner
 def _as_read(text: Chars, start: int, end: int, reads_mentions: bool) -> tuple[Chars, int, int]:
-    if end - start > 6 and _is_link(text, start, end):
+    if is_link(text, start, end):
         return URL, 0, len(URL)
     if end - start > 1 and text[start] == AT and not reads_mentions:
         return MENTION, 0, len(MENTION)
@@ -91,8 +91,10 @@ def _as_read(text: Chars, start: int, end: int, reads_mentions: bool) -> tuple[C
 
 
 @inner
-def _is_link(text: Chars, start: int, end: int) -> bool:
+def is_link(text: Chars, start: int, end: int) -> bool:
     """It has a slash after a scheme or a host's dot, or it starts with www."""
+    if end - start < len(URL):
+        return False
     dotted = False
     for at in range(start + 1, end - 1):
         if text[at] == SLASH:
