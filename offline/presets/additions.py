@@ -8,11 +8,11 @@ from pathlib import Path
 from offline.training import Recipe
 from offline.words.brown_file import read_clusters
 from offline.words.lexicon_file import load_lexicon
+from streamner.errors import UsageError
 from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
 from streamner.features.gazetteer import Gazetteer
-from streamner.text.files import read_lines
-from streamner.text.name_lists import list_files
+from streamner.text.name_lists import list_files, read_phrases, typings
 
 
 def representation_features(name: str) -> tuple[Feature, ...]:
@@ -40,10 +40,7 @@ def with_additions(
         resources["brown"] = read_clusters(clusters)
         if "brown" not in recipe.resources:  # else the file takes the place of the preset's own
             features += window("brown.path brown.path4 brown.path8 brown.path12", (-1, 0, 1))
-    phrases: dict[str, list[str]] = {}
-    for file in (file for path in gazetteers for file in list_files(path)):
-        phrases.setdefault("list_" + re.sub(r"\W", "_", file.stem), []).extend(read_lines(file))
-    for name, listed in phrases.items():
+    for name, listed in _read_gazetteers(gazetteers).items():
         resources[name] = Gazetteer.of(listed)
         features += window(f"{name}.match {name}.kind|case")
     return replace(
@@ -51,3 +48,16 @@ def with_additions(
         resources={**recipe.resources, **resources},
         features=recipe.features + (features if add_features else ()),
     )
+
+
+def _read_gazetteers(paths: Sequence[Path]) -> dict[str, list[str]]:
+    """The phrases of each file, under a name that a feature can have."""
+    lists: dict[str, list[str]] = {}
+    for path in paths:
+        found = {file: read_phrases(file) for file in list_files(path)}
+        if not any(found.values()):
+            raise UsageError(f"There are no phrases in {path}: write one on each line.")
+        for file, phrases in found.items():
+            listed = lists.setdefault("list_" + re.sub(r"\W", "_", file.stem), [])
+            listed += (typed for phrase in phrases for typed in sorted(typings(phrase)))
+    return lists

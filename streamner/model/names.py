@@ -1,6 +1,5 @@
 """The user's own names, which overrule the model."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,23 +9,24 @@ from streamner.crf.spans import END, SPAN_COLUMNS, START, TYPE
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.keys import Keys
 from streamner.jit import Ints, kernel
-from streamner.text.name_lists import LONGEST_NAME, SUPPRESS
+from streamner.text.labels import type_spellings
+from streamner.text.name_lists import LONGEST_NAME, SUPPRESS, typings
 from streamner.text.tokens import Tokens
 
 Confidences = NDArray[np.float64]
 
 
 class Names:
-    def __init__(self, names: Mapping[str, str], types: Sequence[str]) -> None:
-        # An accent can be typed as one character or as two.
-        spelled = {
-            unicodedata.normalize(form, name): kind
-            for name, kind in names.items()
-            for form in ("NFC", "NFD")
+    def __init__(self, names: Mapping[str, str], model_types: Sequence[str]) -> None:
+        spellings = type_spellings([*model_types, *names.values()])
+        self.types = (*model_types, *sorted(set(spellings.values()) - {*model_types, SUPPRESS}))
+        numbers = {kind.lower(): number for number, kind in enumerate([*self.types, SUPPRESS], 1)}
+        kinds = {
+            typed: numbers[kind.lower()] for name, kind in names.items() for typed in typings(name)
         }
-        numbers = {kind: number for number, kind in enumerate([*types, SUPPRESS], 1)}
-        kinds = np.array([numbers[kind] for kind in spelled.values()], np.int64)
-        self._gazetteer = Gazetteer(list(spelled), kinds, longest=LONGEST_NAME)
+        self._gazetteer = Gazetteer(
+            list(kinds), np.array([*kinds.values()], np.int64), LONGEST_NAME
+        )
         self._suppress = numbers[SUPPRESS]
 
     def overrule(

@@ -1,11 +1,9 @@
 """Text in, entities out."""
 
-import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,19 +12,19 @@ from streamner.crf.spans import END, SPAN_COLUMNS, START, TWEET, TYPE, bio_schem
 from streamner.errors import UsageError
 from streamner.features.attributes import BUILT_IN
 from streamner.jit import Ints, kernel
+from streamner.model.batches import check_strings, collection_paused, listed, pieces
 from streamner.model.directory import load_model
 from streamner.model.familiarity import Familiarity
 from streamner.model.model import Model
 from streamner.model.names import Confidences, Names
 from streamner.model.scorer import Scorer
-from streamner.text.name_lists import SUPPRESS, read_names
+from streamner.text.labels import bio_labels, type_spellings
+from streamner.text.name_lists import read_names
 from streamner.text.tokens import Tokens, tokenize
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
 CHARACTERS_AT_ONCE = 50_000
 TOKENS_AT_ONCE = 10_000
-
-Sized = TypeVar("Sized", bound=Sequence[Any])
 
 
 class Entity(msgspec.Struct, frozen=True, gc=False):
@@ -48,7 +46,8 @@ class Tagger:
         min_confidence: float = 0.0,
     ) -> None:
         self.model = model
-        self._all_types = _with_own_types(model.types, names or {})
+        self._names = Names(names, model.types) if names else None
+        self._all_types = self._names.types if self._names else model.types
         self.types = _chosen(self._all_types, types)
         if not 0 <= min_confidence <= 1:
             raise UsageError(f"The least confidence must be from 0 to 1, not {min_confidence}.")
@@ -57,9 +56,6 @@ class Tagger:
             [min_confidence if kind in self.types else np.inf for kind in self._all_types]
         )
         self._filters = bool(self._thresholds.any())
-        self._names = (
-            Names(_in_spelling(names, self._all_types), self._all_types) if names else None
-        )
 
         labels, self._calibration = model.crf.labels, model.about.calibration
         self._scheme = bio_scheme(labels, self._all_types)
@@ -91,32 +87,30 @@ class Tagger:
 
     def tag_batch(self, texts: Iterable[str]) -> list[list[Entity]]:
         """The entities of each text. This is the fast path."""
+        texts = listed(texts, "texts")
         found: list[list[Entity]] = []
-        # The results hold no cycles, yet their lists would set off collection after collection.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
-            for piece in _pieces(_listed(texts, "texts"), CHARACTERS_AT_ONCE):
-                found += self._entities(piece)
-        finally:
-            if collecting:
-                gc.enable()
+            # The results hold no cycles, yet their lists would set off collection after collection.
+            with collection_paused():
+                for piece in pieces(texts, CHARACTERS_AT_ONCE):
+                    found += self._entities(piece)
+        except TypeError:  # checking only now spares a good batch the cost
+            check_strings(texts, "text")
+            raise
         return found
 
     def tag_tokens(self, tweets: Iterable[Sequence[str]]) -> list[list[str]]:
         """A BIO label for each token of tweets that are already split."""
         found: list[list[str]] = []
-        for piece in _pieces([_listed(words, "tokens") for words in tweets], TOKENS_AT_ONCE):
+        for piece in pieces([listed(words, "tokens") for words in tweets], TOKENS_AT_ONCE):
             tokens = Tokens.from_words(piece)
             spans, _ = self._spans(tokens)
             offsets = tokens.origins[spans[:, TWEET]]
             firsts = tokens.starts.searchsorted(spans[:, START] + offsets, "right") - 1
             ends = tokens.ends.searchsorted(spans[:, END] + offsets) + 1
-            labels = ["O"] * len(tokens.starts)
-            for first, end, kind in zip(firsts, ends, spans[:, TYPE], strict=True):
-                labels[first:end] = [f"I-{self._all_types[kind]}"] * (end - first)
-                labels[first] = f"B-{self._all_types[kind]}"
-            found += tokens.by_tweet(labels)
+            kinds = [self._all_types[kind] for kind in spans[:, TYPE]]
+            entities = zip(firsts, ends, kinds, strict=True)
+            found += tokens.by_tweet(bio_labels(entities, len(tokens.starts)))
         return found
 
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
@@ -174,45 +168,18 @@ def load(
     `names` is a file or folder of names, or a mapping from name to type. Only entities of the
     given `types`, and of at least `min_confidence`, are returned.
     """
-    if names is not None and not isinstance(names, Mapping):
-        names = read_names(Path(names))
+    if names is not None:
+        names = read_names(names if isinstance(names, Mapping) else Path(names))
     return Tagger(load_model(path), names, types, min_confidence)
 
 
-def _with_own_types(types: Sequence[str], names: Mapping[str, str]) -> tuple[str, ...]:
-    """The model's types, then the others in the list. Types that differ only in case are one."""
-    spellings = {kind.lower(): kind for kind in reversed([*types, *dict.fromkeys(names.values())])}
-    return (*types, *sorted(set(spellings.values()) - {*types, SUPPRESS}))
-
-
-def _in_spelling(names: Mapping[str, str], types: Sequence[str]) -> dict[str, str]:
-    spellings = {kind.lower(): kind for kind in [*types, SUPPRESS]}
-    return {name: spellings[kind.lower()] for name, kind in names.items()}
-
-
 def _chosen(types: tuple[str, ...], wanted: Iterable[str] | None) -> tuple[str, ...]:
-    chosen = tuple(_listed(wanted or types, "types"))
-    for kind in chosen:
-        if kind not in types:
+    asked, spellings = [] if wanted is None else listed(wanted, "types"), type_spellings(types)
+    check_strings(asked, "type")
+    for kind in asked:
+        if kind.lower() not in spellings:
             raise UsageError(f"There is no type {kind!r}: choose from {', '.join(types)}.")
-    return chosen
-
-
-def _listed(strings: Iterable[str], what: str) -> Sequence[str]:
-    if isinstance(strings, str):
-        raise TypeError(f"expected a list of {what}, not one string")
-    return strings if isinstance(strings, list) else list(strings)
-
-
-def _pieces(items: Sequence[Sized], size: int) -> Iterator[Sequence[Sized]]:
-    """Consecutive runs of about this total length."""
-    if len(items) < 100 and sum(map(len, items)) < size:
-        yield items
-        return
-    totals = np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + 1)
-    cuts = np.flatnonzero(np.diff(totals // size)) + 1
-    for start, end in pairwise([0, *cuts.tolist(), len(items)]):
-        yield items[start:end]
+    return tuple(dict.fromkeys(spellings[kind.lower()] for kind in asked)) or types
 
 
 @kernel

@@ -1,9 +1,17 @@
-"""From entity spans to the BIO labels of tokens."""
+"""Entity types, and from entity spans to the BIO labels of tokens."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
 Span = tuple[int, int, str]  # start, end and type
+
+
+def type_spellings(types: Iterable[str]) -> dict[str, str]:
+    """Types that differ only in case are one. For each in lower case, its first spelling."""
+    spellings: dict[str, str] = {}
+    for kind in types:
+        spellings.setdefault(kind.lower(), kind)
+    return spellings
 
 
 def bio_labels(entities: Iterable[Span], length: int) -> list[str]:

@@ -1,3 +1,4 @@
+import gc
 import pickle
 import subprocess
 import sys
@@ -90,6 +91,23 @@ def test_refuses_one_string_as_a_batch(tagger):
         tagger.tag_batch(TEXT)
     with pytest.raises(TypeError, match="list of tokens"):
         tagger.tag_tokens(["Adele", "plays"])
+
+
+def test_types_are_chosen_in_any_case():
+    assert streamner.load(types=["Geo-Loc", "geo-loc"]).types == ("geo-loc",)
+
+
+@pytest.mark.parametrize("other", [None, float("nan"), b"bytes", ["tokens"]])
+def test_names_the_item_that_is_not_text(tagger, other):
+    with pytest.raises(TypeError, match=f"text 2000 is {type(other).__name__}, not str"):
+        tagger.tag_batch([TEXT] * 2000 + [other])
+
+
+def test_garbage_collection_survives_another_thread_resuming_it(tagger, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", lambda: False)  # as read just before the other resumed
+        tagger.tag_batch([TEXT])
+    assert gc.isenabled()
 
 
 def test_counts_unknown_words():
