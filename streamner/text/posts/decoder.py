@@ -8,6 +8,7 @@ import msgspec
 from streamner.text.posts.post import MAX_PAYLOAD_BYTES, MAX_TEXT_CHARACTERS, Post, Reason, Refused
 from streamner.text.posts.shapes import Bare
 from streamner.text.posts.sources import JsonReader
+from streamner.text.posts.surrogates import mend_surrogates
 
 InputFormat = Literal["auto", "json", "text"]
 
@@ -18,11 +19,6 @@ CONTROL_BYTES = frozenset({*range(0x20), 0x7F})
 OPENS_TEXT = frozenset(range(0x21, 0x100)) - {0x7F, *b"{[", BOM[0]}
 # A spaced-out array, as printed for people. "[ {braces} ] in a tweet" stays text.
 SPACED_ARRAY = re.compile(rb'\[\s++\{\s*+"')
-# Matches every escape, so that the "ud83c" after an escaped backslash is left alone.
-ESCAPE = re.compile(
-    rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2})|.)",
-    re.IGNORECASE,
-)
 
 _decode_bare = msgspec.json.Decoder(Bare).decode
 
@@ -101,8 +97,3 @@ class Decoder:
 
 def looks_like_json(content: bytes) -> bool:
     return content.startswith((b"{", b"[{")) or SPACED_ARRAY.match(content) is not None
-
-
-def mend_surrogates(document: bytes) -> bytes:
-    """Put U+FFFD for each half of a surrogate pair that a length limit has cut from its mate."""
-    return ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], document)

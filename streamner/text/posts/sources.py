@@ -8,6 +8,7 @@ from msgspec import Raw
 from streamner.text.posts import bluesky, fields, mastodon, twitter
 from streamner.text.posts.post import MAX_PAYLOAD_BYTES, Post, Reason, Refused
 from streamner.text.posts.shapes import Payload
+from streamner.text.posts.surrogates import mend_surrogates
 
 MAX_ENVELOPES = 8  # each is scanned again as it is opened, so a bound keeps the cost linear
 MASTODON_POST_EVENTS = (b'"update"', b'"status.update"')
@@ -79,7 +80,9 @@ class JsonReader:
         if envelope.event and bytes(envelope.event) not in MASTODON_POST_EVENTS:
             return []
         text = _decode_string(carried)
-        return self.read(text.encode(), context) if text.startswith("{") else [Post(text)]
+        if not text.startswith("{"):
+            return [Post(text)]
+        return self.read(mend_surrogates(text.encode()), context)
 
     def _read_unknown(self, raw: bytes, context: Context) -> list[Post]:
         if raw.startswith(b"["):

@@ -211,3 +211,9 @@ def test_real_payloads_give_whole_posts(data, name, count):
         assert post.created_at
         assert "&amp;" not in post.text
         assert not (post.text.startswith("RT @") and post.text.endswith("…"))
+
+
+def test_half_a_surrogate_pair_is_mended_inside_a_streamed_event():
+    status = json.dumps({"account": {}, "content": "cut \ud83c"})
+    [post] = Decoder().decode(json.dumps({"event": "update", "payload": status}).encode())
+    assert post.text == "cut \ufffd"
