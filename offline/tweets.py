@@ -1,4 +1,4 @@
-"""Unlabelled tweets: one a line, in plain or compressed text."""
+"""Unlabelled tweets: one a line, or in any file that `streamner tag` reads."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -6,14 +6,34 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from streamner.text.files import read_lines
+from streamner.cli.tagging.readers import is_plain_text, read_batches
+from streamner.errors import StreamnerError, UsageError
+from streamner.model.messages import TaggingSettings
+from streamner.text.files import open_input, read_lines
 from streamner.text.tokens import Tokens, tokenize
 
 TWEETS_PER_BATCH = 20_000
 
 
 def read_tweets(paths: Iterable[Path]) -> Iterator[str]:
-    return (line for path in paths for line in read_lines(path) if line.strip())
+    return (text for path in paths for text in read_texts(path) if text.strip())
+
+
+def read_texts(path: Path) -> Iterator[str]:
+    """Every line of plain text, even a blank one, or the text of each post in another format."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} can't be read more than once: save its tweets to a file.")
+    with open_input(path) as stream:
+        if is_plain_text(path, stream.peek()):
+            yield from read_lines(path)
+            return
+        for batch in read_batches(stream, path, "auto", TaggingSettings()):
+            for line, problem in batch.problems:
+                raise StreamnerError(
+                    f"{path}, line {line}: {problem}. `streamner tag` can skip bad records and "
+                    "take settings, and its output can be given here."
+                )
+            yield from (post.text for post in batch.posts)
 
 
 def token_batches(paths: Iterable[Path], task: str) -> Iterator[Tokens]:

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from offline.tweets import TWEETS_PER_BATCH
+from offline.tweets import TWEETS_PER_BATCH, read_texts
 from streamner.errors import StreamnerError
 from streamner.features.attributes import CAPITALISED, CAPITALS, SMALL, case, place
 from streamner.features.keys import Keys
 from streamner.features.vocabulary import distinct_words
-from streamner.text.files import read_lines
 from streamner.text.tokens import Tokens, tokenize
 
 BUCKETS = 1 << 22  # words are counted by hash, in fixed memory
@@ -25,7 +24,7 @@ PLAIN_WORTH = 0.15  # of a tweet without names; a name seen once is worth 1
 
 class Line(NamedTuple):
     file: Path
-    number: int  # from 1
+    number: int  # from 1; in JSON or a table it counts posts
 
 
 def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
@@ -47,9 +46,9 @@ def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
             prints.append(_per_tweet(keys, tokens))
         worth = np.concatenate(worths)
         priorities.append(weight * worth / np.sqrt(len(worth)) / rng.exponential(size=len(worth)))
-    priority = np.concatenate(priorities)
-    if not priority.any():
+    if not any(map(np.any, priorities)):
         raise StreamnerError("There are no tweets to label: give files with a tweet on each line.")
+    priority = np.concatenate(priorities)
     order = np.argsort(-priority, kind="stable")[: np.count_nonzero(priority)]
     # Tweets that differ only in case, links and mentions are repeats.
     order = order[np.sort(np.unique(np.concatenate(prints)[order], return_index=True)[1])][:count]
@@ -66,7 +65,7 @@ def texts_of(lines: Iterable[Line]) -> dict[Line, str]:
     return {
         Line(file, number): text
         for file, numbers in wanted.items()
-        for number, text in enumerate(read_lines(file), 1)
+        for number, text in enumerate(read_texts(file), 1)
         if number in numbers
     }
 
@@ -84,7 +83,7 @@ def _name_worth(files: Iterable[Path]) -> NDArray[np.float64]:
 
 def _batches(file: Path) -> Iterator[tuple[Tokens, Keys, Keys]]:
     """Every line's tokens, with each token's word in lower case, and its case."""
-    lines = read_lines(file)
+    lines = read_texts(file)
     while batch := list(islice(lines, TWEETS_PER_BATCH)):
         tokens = tokenize(batch)
         numbers, words = distinct_words(tokens)

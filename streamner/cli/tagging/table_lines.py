@@ -42,6 +42,10 @@ class Lines:
                 raise Refused(Reason.TOO_LARGE)
             yield _as_text(line)
 
+    def are_whole_rows(self, tabs: int) -> bool:
+        """Whether the row ran over several lines, each of which has a row's tabs by itself."""
+        return len(self._taken) > 1 and all(line.count(b"\t") == tabs for line in self._taken)
+
     def keep_first(self) -> str:
         """Put back all but the first line of the row."""
         first, *rest = self._taken
@@ -54,6 +58,5 @@ class Lines:
 
 
 def _as_text(line: bytes) -> str:
-    return line.decode(
-        errors="surrogateescape"
-    )  # a row that is not UTF-8 is refused once it is whole
+    """A row that is not UTF-8 is refused once it is whole."""
+    return line.decode(errors="surrogateescape")

@@ -56,6 +56,9 @@ def _next_row(lines: Lines, header: Header) -> list[str]:
         if delimiter != "\t":
             raise BadRow('a stray quote; write a quote inside a quoted cell as ""') from None
         row = line.split("\t")  # most TSV quotes nothing, and a tweet may open with a quote
+    else:  # and a later tweet may happen to close that quote
+        if delimiter == "\t" and len(names) > 1 and lines.are_whole_rows(len(names) - 1):
+            row = lines.keep_first().split("\t")
     # A header of one column shows no delimiter, so its commas may well be unquoted.
     return row if len(names) > 1 else [delimiter.join(row)]
 

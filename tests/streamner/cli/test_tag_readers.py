@@ -75,13 +75,15 @@ def test_any_table_that_a_spreadsheet_writes_is_read(texts, delimiter, read_size
     csv.writer(table, delimiter=delimiter).writerows(rows)
     content = table.getvalue().encode("utf-8-sig")
     expected = [Post(text, str(number)) for number, text in enumerate(texts)]
-    assert read_file(content, "a.CSV.gz", read_size=read_size) == (expected, {})
+    assert read_file(content, "a.CSV.GZ", read_size=read_size) == (expected, {})
 
 
 @pytest.mark.parametrize(
     ("name", "content", "texts", "bad_lines"),
     [
         ("a.tsv", b'text\n"Hi" she said, ok\n"open\nb\n', ['"Hi" she said, ok', '"open', "b"], []),
+        ("a.tsv", b'text\tid\n"open\t1\nb\t2\nan LP 12"\t3\n', ['"open', "b", 'an LP 12"'], []),
+        ("a.xlsx", b"PK\x03\x04\nnoise\n", [], [1]),
         ("a.csv", b'id,text\n1,"open\n2,b\n3,"c"\n', ["b", "c"], [2]),
         ("a.csv", b"id,text\n1,a, b\n2\n3,caf\xe9\n4,d,,\nid,text\n", ["d"], [2, 3, 4]),
         ("a.csv", b'"id", "text"\n1, "a, b"\n2, c\n', ["a, b", "c"], []),
