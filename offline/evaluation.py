@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from offline.corpus import UNTYPED, Sentence, Span, spans
+from offline.corpus import UNTYPED, Sentence, Span, spans, with_one_spelling
 from offline.scoring import Scores, score_spans
 from streamner import Tagger
 
@@ -67,7 +67,7 @@ class Evaluation:
 def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = False) -> Evaluation:
     """With `from_text`, our tokenizer splits the tweets again, as it would in service."""
     texts = [" ".join(tokens) for tokens, _ in sentences]
-    gold = [_in_characters(*sentence) for sentence in sentences]
+    gold = [_in_characters(*sentence) for sentence in with_one_spelling(sentences, tagger.types)]
     if from_text:
         predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
     else:

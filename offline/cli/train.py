@@ -5,10 +5,11 @@ import click
 
 from offline import training
 from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
-from offline.corpus import Sentence
+from offline.corpus import Sentence, with_one_spelling
 from offline.training.calibration import calibrate
 from offline.training.scores import with_scores
 from streamner.model.model import Model
+from streamner.text.safe import for_terminal
 
 dev_option = click.option(
     "--dev",
@@ -36,5 +37,6 @@ def finish(
     directory: Path,
 ) -> None:
     if dev:
-        model = with_scores(calibrate(model, held_out), dev.name, held_out)
+        held_out = with_one_spelling(held_out, model.types)
+        model = with_scores(calibrate(model, held_out), for_terminal(dev.name), held_out)
     options.save(model, directory)

@@ -21,6 +21,7 @@ __all__ = [
     "read_tagged",
     "spans",
     "untyped",
+    "with_one_spelling",
 ]
 
 # On any of the first lines, so that a title is blamed as a title.

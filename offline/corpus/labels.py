@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from streamner.text.labels import Span, bio_labels
+from streamner.text.labels import Span, bio_labels, type_spellings
 
 UNTYPED = "entity"  # the one type of a corpus or model that does not tell types apart
 LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
@@ -38,12 +38,12 @@ def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:
     ]
 
 
-def with_one_spelling(sentences: list[Sentence]) -> list[Sentence]:
-    """Types that differ only in case, as PER and Per do, all take the commonest spelling."""
+def with_one_spelling(sentences: Sequence[Sentence], known: Iterable[str] = ()) -> list[Sentence]:
+    """Types that differ only in case, as PER and Per do, take the known or commonest spelling."""
     counts = Counter(label[2:] for sentence in sentences for label in sentence.labels)
-    spelling = {kind.lower(): kind for kind, _ in reversed(counts.most_common())}
-    if len(spelling) == len(counts):
-        return sentences
+    spelling = type_spellings([*known, *(kind for kind, _ in counts.most_common())])
+    if all(spelling[kind.lower()] == kind for kind in counts):
+        return list(sentences)
     return [
         Sentence(tokens, [label[:2] + spelling[label[2:].lower()] for label in labels])
         for tokens, labels in sentences

@@ -64,6 +64,11 @@ def test_types_are_set_aside_when_either_side_has_none(model):
         assert scores.typed == scores.untyped == Score(correct=3, predicted=3, gold=4)
 
 
+def test_types_match_the_models_in_any_case(model):
+    gold = [Sentence(tokens, [label.upper() for label in labels]) for tokens, labels in GOLD]
+    assert evaluate(streamner.Tagger(model), gold).scores.typed == Score(2, 3, 4)
+
+
 def test_from_text_is_scored_by_characters_whatever_the_tokens(model):
     gold = [Sentence(["we,go", "from", "New Delhi"], ["O", "O", "B-city"])]
     assert evaluate(streamner.Tagger(model), gold, from_text=True).scores.typed == Score(1, 1, 1)
