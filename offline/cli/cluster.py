@@ -2,18 +2,18 @@ from pathlib import Path
 
 import click
 
-from offline.cli.options import FILE
+from offline.cli.options import OUTPUT_FILE, check_writable, tweets_argument
 from offline.words.brown_file import CLUSTERS, MAX_WORDS, MIN_COUNT, write_clusters
 
 MOST_CLUSTERS = 5000  # memory and time grow with the square
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("tweets", nargs=-1, required=True, type=FILE)
+@tweets_argument
 @click.option(
     "--output",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="The paths file to write, for `train --clusters`.",
 )
 @click.option(
@@ -28,6 +28,7 @@ MOST_CLUSTERS = 5000  # memory and time grow with the square
 def cluster(
     tweets: tuple[Path, ...], output: Path, clusters: int, min_count: int, max_words: int
 ) -> None:
-    """Induce Brown clusters from files of tweets, one a line, plain or compressed."""
+    """Induce Brown clusters from files with a tweet on each line, or any that `tag` reads."""
+    check_writable(output.parent)
     words = write_clusters(tweets, output, clusters, min_count, max_words)
     click.echo(f"Wrote {words:,} words in {clusters:,} clusters to {output}.")

@@ -2,16 +2,14 @@ from pathlib import Path
 
 import click
 
-from offline.cli.options import ModelOptions, corpus_argument, model_options
+from offline.cli.options import POSITIVE, ModelOptions, corpus_argument, model_options
 from offline.cli.train import dev_option, finish
 from offline.corpus import untyped
 from offline.distill.labels import label, read_labelled
 from offline.distill.sampling import choose
 from offline.distill.student import student_recipe, train_student
-from offline.distill.teachers import FineTuning, teacher_for
+from offline.distill.teachers import FineTuning, in_teachers_types, teacher_for
 from streamner.text.name_lists import list_files
-
-POSITIVE = click.IntRange(min=1)
 
 
 @click.command(context_settings={"show_default": True})
@@ -21,7 +19,7 @@ POSITIVE = click.IntRange(min=1)
     required=True,
     multiple=True,
     type=click.Path(exists=True, path_type=Path),
-    help="Unlabelled tweets, one on each line, or a folder of such files. Repeatable.",
+    help="A file of unlabelled tweets, or a folder of such files. Repeatable.",
 )
 @click.option("--count", default=100_000, type=POSITIVE, help="How many tweets the teacher labels.")
 @click.option(
@@ -62,7 +60,8 @@ def distill(
     options.output.mkdir(parents=True, exist_ok=True)
     tuning = FineTuning(teacher, epochs, learning_rate, seed)
     name, tagger = teacher_for(gold, tuning, options.output)
-    labels = options.output / f"labels-{name[-8:]}.jsonl"
+    gold = gold if options.untyped else in_teachers_types(gold, tagger)
+    labels = options.output / f"labels-{name[-8:]}-{seed}.jsonl"
     label(tagger, name, files, lines, labels)
     del tagger  # a transformer's memory is better spent on training
     taught = read_labelled(labels, files, count)

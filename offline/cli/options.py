@@ -1,6 +1,7 @@
 """The options of every command that makes a model."""
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -13,11 +14,17 @@ from offline import corpus, presets
 from offline.corpus import Sentence
 from offline.presets.additions import with_additions
 from offline.training import Recipe
+from streamner.errors import UsageError
 from streamner.model.directory import save_model
+from streamner.model.messages import language_of
 from streamner.model.model import Model
+from streamner.text.safe import for_terminal
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+POSITIVE = click.IntRange(min=1)
 corpus_argument = click.argument("corpus", nargs=-1, required=True, type=FILE)
+tweets_argument = click.argument("tweets", nargs=-1, required=True, type=FILE)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 _OPTIONS = [
     click.option(
@@ -67,6 +74,16 @@ class ModelOptions:
     languages: tuple[str, ...]
     credits: tuple[str, ...]
 
+    def __post_init__(self) -> None:
+        """Training may take hours, so whatever would spoil its result is refused first."""
+        check_writable(self.output)
+        for code in self.languages:
+            if language_of(code) is None:
+                raise UsageError(f"--language {code!r} is not a language's code, such as en or pt.")
+        for option, text in [("--name", self.name), *(("--credit", x) for x in self.credits)]:
+            if not text.strip() or for_terminal(text) != text:
+                raise UsageError(f"{option} {text!r} is blank or unprintable: give a line of text.")
+
     def read(self, paths: Iterable[Path]) -> Sequence[Sentence]:
         sentences = corpus.read_corpus(paths)
         return corpus.untyped(sentences) if self.untyped else sentences
@@ -88,6 +105,13 @@ class ModelOptions:
     def save(self, model: Model, directory: Path) -> None:
         saved = save_model(self.described(model), directory)
         click.echo(f"Wrote {saved.id} to {directory}.")
+
+
+def check_writable(folder: Path) -> None:
+    """The folder need not exist yet, and is not made."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise UsageError(f"{nearest} is not a folder that you can write in: change --output.")
 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:

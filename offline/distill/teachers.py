@@ -8,10 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from offline.corpus import Sentence
+from offline.corpus import Sentence, with_one_spelling
 from offline.distill.labels import Teacher
 from offline.training.design import reads_mentions
-from streamner import load
+from streamner import Tagger, load
+from streamner.errors import UsageError
 from streamner.model.directory import MANIFEST
 
 
@@ -50,3 +51,17 @@ def teacher_for(gold: Sequence[Sentence], tuning: FineTuning, folder: Path) -> t
         teacher.save(partial)
         partial.rename(folder / name)
     return name, Transformer(folder / name)
+
+
+def in_teachers_types(gold: Sequence[Sentence], teacher: Teacher) -> Sequence[Sentence]:
+    """A ready-made teacher that lacks a type would teach the student never to find it."""
+    if not isinstance(teacher, Tagger):
+        return gold
+    gold = with_one_spelling(gold, teacher.types)
+    types = {label[2:] for sentence in gold for label in sentence.labels if label != "O"}
+    if lacking := sorted(types.difference(teacher.types)):
+        raise UsageError(
+            f"The teacher lacks the corpus's types {', '.join(lacking)}: "
+            "use a teacher that has them, or --untyped."
+        )
+    return gold

@@ -7,6 +7,7 @@ import importlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -27,7 +28,7 @@ DEFAULT = "tweets"
 
 class Selection(msgspec.Struct):
     preset: str
-    features: list[str]
+    features: Annotated[list[str], msgspec.Meta(min_length=1)]
 
 
 def preset(name: str) -> Recipe:

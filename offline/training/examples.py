@@ -48,7 +48,7 @@ def frequent_keys(batches: Iterable[Keys], min_count: int) -> Keys:
         firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))[: len(keys)]
         keys, counts = keys[firsts], np.add.reduceat(counts[order], firsts)
     kept = (counts >= min_count) & (keys != ABSENT)
-    return keys[kept].take(np.argsort(-counts[kept], kind="stable"))
+    return keys.compress(kept).take(np.argsort(-counts[kept], kind="stable"))
 
 
 def predict(examples: Examples, shape: Shape, weights: Floats, transitions: Floats) -> Ints:

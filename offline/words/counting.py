@@ -29,8 +29,8 @@ def common_words(paths: Iterable[Path], min_count: int, max_words: int) -> dict[
         if len(counts) > MOST_COUNTED:
             counts = Counter(dict(counts.most_common(MOST_COUNTED // 2)))
     common = [(w, n) for w, n in counts.most_common() if n >= min_count and not PERSONAL.search(w)]
-    if not common:
-        raise StreamnerError(f"No word occurs {min_count} times: give more tweets.")
+    if len(common) < 2:
+        raise StreamnerError(f"Fewer than two words occur {min_count} times: give more tweets.")
     return dict(common[:max_words])
 
 

@@ -27,7 +27,7 @@ def save_lexicon(lexicon: Lexicon, path: Path) -> None:
 
 def load_lexicon(path: Path) -> Lexicon:
     try:
-        with np.load(path, allow_pickle=False) as arrays:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             if arrays["format"] != FORMAT:
                 raise UsageError(f"{path} is from a later streamner: upgrade streamner.")
             stored = StoredLexicon(arrays["columns"].tolist())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import click
 
 from streamner.errors import StreamnerError, UsageError
+from streamner.text.safe import for_terminal
 
 
 class Entry(NamedTuple):
@@ -72,9 +73,12 @@ def main() -> None:
     try:
         program(prog_name="streamner")
     except StreamnerError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(error.exit_status)
+        _fail(str(error), error.exit_status)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        click.echo(f"Error: {where}{error.strerror or error}.", err=True)
-        sys.exit(1)
+        _fail(f"{where}{error.strerror or error}.", 1)
+
+
+def _fail(message: str, exit_status: int) -> None:
+    click.echo(for_terminal(f"Error: {message}"), err=True)  # it may quote a file's name or text
+    sys.exit(exit_status)

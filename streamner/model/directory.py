@@ -107,7 +107,7 @@ def _read_manifest(directory: Path) -> tuple[_Manifest, str]:
         if checksum != _checksum(fields):
             raise _damaged(directory, f"{MANIFEST} does not match its checksum")
         return msgspec.convert(fields, _Manifest), checksum
-    except ValueError as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise _damaged(directory, f"{MANIFEST} is unreadable") from error
 
 

@@ -71,7 +71,7 @@ class Annotator:
         )
         self.settings = settings
         self.decode = settings.decoder().decode
-        self._languages = {_language(code) for code in self.tagger.model.languages}
+        self._languages = {language_of(code) for code in self.tagger.model.languages}
 
     def annotate(self, posts: Sequence[Post]) -> list[Message]:
         """One message for each post, in order."""
@@ -102,11 +102,11 @@ class Annotator:
         ]
 
     def _covers(self, code: str | None) -> bool:
-        language = _language(code or "")
+        language = language_of(code or "")
         return language is None or not self._languages or language in self._languages
 
 
-def _language(code: str) -> str | None:
+def language_of(code: str) -> str | None:
     """The language of a tag such as en-GB, or None if it names none."""
     tag = LANGUAGE_CODE.fullmatch(code.strip().lower())
     return tag[1] if tag and not UNDETERMINED.fullmatch(tag[1]) else None

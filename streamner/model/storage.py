@@ -1,5 +1,6 @@
 """The stored form of a CRF and of each kind of resource: a description, and named arrays."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from streamner.model.weights import Crf
 from streamner.text.characters import decode, encode
 
 Arrays = dict[str, NDArray[Any]]
+Archive = Mapping[str, NDArray[Any]]
 
 
 class StoredCrf(msgspec.Struct, tag="crf"):
@@ -49,7 +51,7 @@ def store(resource: Resource, prefix: str, arrays: Arrays) -> Stored:
     raise TypeError(f"no stored form for {type(resource).__name__}")
 
 
-def restore(entry: Stored, prefix: str, arrays: Arrays) -> Resource:
+def restore(entry: Stored, prefix: str, arrays: Archive) -> Resource:
     match entry:
         case StoredCrf():
             return restore_crf(entry, prefix, arrays)
@@ -68,7 +70,7 @@ def store_crf(crf: Crf, prefix: str, arrays: Arrays) -> StoredCrf:
     return StoredCrf(crf.labels, [str(feature) for feature in crf.features], crf.reads_mentions)
 
 
-def restore_crf(entry: StoredCrf, prefix: str, arrays: Arrays) -> Crf:
+def restore_crf(entry: StoredCrf, prefix: str, arrays: Archive) -> Crf:
     return Crf(
         entry.labels,
         tuple(map(Feature.parse, entry.features)),
@@ -85,7 +87,7 @@ def _store_words(words: Words, prefix: str, arrays: Arrays) -> None:
     arrays[prefix + "lengths"] = words.length.astype(np.int32)
 
 
-def _restore_words(prefix: str, arrays: Arrays) -> Words:
+def _restore_words(prefix: str, arrays: Archive) -> Words:
     text = arrays[prefix + "text"].tobytes().decode("utf-8", "surrogatepass")
     edges = np.concatenate([[0], np.cumsum(arrays[prefix + "lengths"] + 1, dtype=np.int64)])
     return Words(encode(text).copy(), edges)

@@ -6,10 +6,11 @@ from offline.distill import labels
 from offline.distill.labels import label, read_labelled
 from offline.distill.mining import mine_names
 from offline.distill.sampling import choose, texts_of
+from offline.distill.teachers import in_teachers_types
 from offline.presets import preset
 from offline.scoring import score
 from offline.training import train
-from streamner.errors import UsageError
+from streamner.errors import StreamnerError, UsageError
 from streamner.model.directory import save_model
 from streamner.model.tagger import Tagger
 from tests import toy
@@ -43,6 +44,18 @@ def test_the_student_learns_what_its_gold_tweets_lack(cli, teacher, tweets, tmp_
     assert done.returncode == 0, done.stderr
     assert f1(streamner.load(tmp_path / "out/model")) > 95
     assert f1(Tagger(train(gold, preset("lexical")))) < 80
+
+
+def test_a_ready_made_teacher_must_have_the_corpuss_types(teacher):
+    [agreed] = in_teachers_types([Sentence(["Oslo"], ["B-CITY"])], teacher)
+    assert agreed.labels == ["B-city"]
+    with pytest.raises(UsageError, match="lacks the corpus's types LOC"):
+        in_teachers_types([Sentence(["Oslo"], ["B-LOC"])], teacher)
+
+
+def test_an_empty_folder_of_tweets_is_refused():
+    with pytest.raises(StreamnerError, match="no tweets to label"):
+        choose({}, 5, 0)
 
 
 def test_labelling_resumes_after_a_kill(teacher, tweets, tmp_path, monkeypatch):

@@ -62,10 +62,16 @@ def test_a_cut_file_is_refused(words, tmp_path):
         load_lexicon(tmp_path / "cut")
 
 
+def test_a_bare_array_is_refused(tmp_path):
+    np.save(tmp_path / "vectors.npy", np.ones(3))
+    with pytest.raises(UsageError, match="not a whole file"):
+        load_lexicon(tmp_path / "vectors.npy")
+
+
 def test_too_few_tweets_are_refused(cli, tmp_path):
-    (tmp_path / "tweets").write_text("hello there\n")
+    (tmp_path / "tweets").write_text("hello\n" * 9 + "there\n")
     done = cli("embed", tmp_path / "tweets", "--output", tmp_path / "words")
     assert (done.returncode, done.stderr) == (
         1,
-        "Error: No word occurs 5 times: give more tweets.\n",
+        "Error: Fewer than two words occur 5 times: give more tweets.\n",
     )
