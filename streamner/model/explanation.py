@@ -1,5 +1,6 @@
 """Which features made a span an entity, and which made it one of that type."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -31,11 +32,11 @@ class Explanation(NamedTuple):
 def explain(model: Model, text: str, entities: list[Entity]) -> list[Explanation]:
     """For entities that the model found in the text."""
     tokens = tokenize([text])
-    words, places = tokens.strings()[0], tokens.spans()[0]
+    words, starts = tokens.strings()[0], tokens.starts.tolist()
     features, scores = _scores(model, tokens)
     explanations = []
     for entity in entities:
-        inside = [n for n, (start, _) in enumerate(places) if entity.start <= start < entity.end]
+        inside = range(bisect_left(starts, entity.start), bisect_left(starts, entity.end))
         by_type = {kind: _along(model, scores[inside], kind) for kind in (*model.types, None)}
         others = [kind for kind in model.types if kind != entity.type]
         rival = max(others, key=lambda kind: by_type[kind].sum(), default=None)
