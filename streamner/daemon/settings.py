@@ -53,7 +53,7 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
     ] = False
     batch_size: Annotated[
         int, Meta(ge=1, le=100_000, description="The most records to handle between commits.")
-    ] = 10_000
+    ] = 5000
     broker_timeout: Annotated[
         float, Meta(ge=2, le=600, description="Seconds to wait for Kafka before reconnecting.")
     ] = 15.0
