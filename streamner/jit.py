@@ -23,7 +23,8 @@ _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrap
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
-    function.__qualname__ += f"_{_fingerprint():08x}"  # which names the cached files
+    folder = Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{_fingerprint(folder):08x}"  # which names the cached files
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no writable cache folder: compile at every start
@@ -31,11 +32,11 @@ def kernel(function: Function) -> Function:
 
 
 @cache
-def _fingerprint() -> int:
+def _fingerprint(folder: Path) -> int:
     """Of the code that kernels call: numba itself only notices changes to a kernel's own file."""
     package = Path(__file__).parent
-    patterns = "jit.py", "crf/*.py", "features/*.py", "text/characters.py", "text/scanner.py"
-    files = sorted(file for pattern in patterns for file in package.glob(pattern))
+    shared = "jit.py", "crf/*.py", "features/*.py", "text/characters.py", "text/scanner.py"
+    files = sorted({*folder.glob("*.py"), *(file for x in shared for file in package.glob(x))})
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 

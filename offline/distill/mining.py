@@ -24,7 +24,7 @@ def mine_names(sentences: Sequence[Sentence]) -> Gazetteer:
     for tokens, labels in distinct:
         for start, end, kind in spans(labels):
             name = " ".join(tokens[start:end]).lower()
-            if not PERSONAL.search(" " + name) and "/" not in name:
+            if _may_be_kept(name):
                 types[name][kind] += 1
     names = sorted(types)
     labelled = np.array([types[name].total() for name in names], np.int64)
@@ -36,6 +36,11 @@ def mine_names(sentences: Sequence[Sentence]) -> Gazetteer:
             if step
         }
     )
+
+
+def _may_be_kept(name: str) -> bool:
+    """Not punctuation, and nothing like a handle, an address or a link."""
+    return any(map(str.isalnum, name)) and not PERSONAL.search(" " + name) and "/" not in name
 
 
 def _occurrences(names: list[str], sentences: Sequence[Sentence]) -> np.ndarray:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from offline.training.examples import Examples, Shape, padding, score_tweet
@@ -59,7 +58,7 @@ class Sgd:
                 rate = self.rate * (1 - (turn + first / len(order)) / len(turns))
                 gradient = blocks.zeros(shape.labels, shape.labels)
                 _learn(
-                    *part,
+                    part,
                     order[first : first + TWEETS_PER_STEP],
                     shape.dense,
                     (rate, rate * self.vector_rate, self.dropout),
@@ -82,11 +81,7 @@ class Sgd:
 
 @kernel
 def _learn(
-    rows: Rows,
-    words: Rows,
-    vectors: NDArray[np.int8],
-    bounds: Ints,
-    labels: Ints,
+    examples: Examples,
     tweets: Ints,
     dense: Ints,
     settings: tuple[float, float, float],
@@ -100,6 +95,7 @@ def _learn(
     scores: Floats,
     work: Floats,
 ) -> None:
+    rows, words, vectors, bounds, labels = examples
     rate, vector_rate, dropout = settings
     hidden_below = np.uint64(dropout * 2.0**64)
     for tweet in tweets:

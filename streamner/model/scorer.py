@@ -33,6 +33,7 @@ from streamner.model.weights import Crf
 from streamner.text.tokens import Tokens
 
 WORD_TABLE_BYTES = 72 << 20
+USUAL_TOKENS = 20_000  # in a batch; buffers that grew far past this shrink again
 AHEAD = 8  # tokens, between asking memory for a row and using it
 
 
@@ -83,7 +84,7 @@ class Scorer:
     def decode(self, tokens: Tokens) -> Decoded:
         count = len(tokens.starts)
         with self.lock:
-            if count > len(self._scores):
+            if not count <= len(self._scores) <= 4 * max(count, USUAL_TOKENS):
                 self._make_buffers(count)
             numbers = self._number(tokens)
             columns = np.empty((len(self._kept) + len(self._extractor.of_tweet), count), np.uint64)
