@@ -49,8 +49,8 @@ def gold(*names: str) -> list[Sentence]:
     return read_corpus([public_file(f"wnut15/{name}.conll") for name in names])
 
 
-def model_labelled(*labels: Path) -> list[Sentence]:
-    return [sentence for file in labels for sentence in read_labelled(file, tweet_files())]
+def model_labelled(labels: Path) -> list[Sentence]:
+    return read_labelled(labels, tweet_files())
 
 
 def tweet_files() -> list[Path]:

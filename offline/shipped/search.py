@@ -14,6 +14,7 @@ SCORED, TRAINED = slice(0, 5_000), slice(5_000, 15_000)
 SETTINGS = Settings(
     population=24, generations=25, with_cost=True, screen=Sgd(2, 0.15, 10), finalists=16
 )
+PREFERENCE = Preference(max_cost=3.5)
 
 
 def main() -> None:
@@ -28,7 +29,7 @@ def main() -> None:
         jobs=1,
         say=print,
     )
-    write_results(outcome, Preference().choose(outcome.front), "tweets", directory)
+    write_results(outcome, PREFERENCE.choose(outcome.front), "tweets", directory)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from offline.training.sgd import Sgd
 from offline.training.trial import Trial
 from streamner.features.words import Words
 from streamner.jit import Floats
-from streamner.model.familiarity import is_word, listed
+from streamner.model.familiarity import UNKNOWN, Familiarity
 from streamner.model.model import About, Model
 from streamner.model.weights import Crf
 
@@ -27,7 +27,8 @@ def train(sentences: Sequence[Sentence], recipe: Recipe) -> Model:
     with closing(OnDisk(design.training_examples())) as parts:
         crf = assemble(design, recipe, *recipe.trainer.fit(parts, design.shape))
     words = Words.of(list({word.lower() for tokens, _ in sentences for word in tokens}))
-    unlisted = np.sort(words.keys[is_word(words) & (listed(words, design.resources) == 0)])
+    verdicts = Familiarity(np.empty(0, np.uint64), design.resources).judge(words)
+    unlisted = np.sort(words.keys[verdicts == UNKNOWN])
     return Model(crf, design.resources, About(credits=recipe.credits), unlisted)
 
 

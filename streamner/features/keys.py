@@ -36,6 +36,13 @@ def build_index(keys: Keys) -> Keys:
     return index
 
 
+def keep_first(index: Keys, count: int) -> None:
+    """Forget every key with a higher number than this."""
+    entries = index[(index[:, 1] > 0) & (index[:, 1] <= count)]
+    index[:] = 0
+    _insert(index, entries[entries[:, 1].argsort(), 0].copy())
+
+
 def look_up(index: Keys, keys: Keys) -> Rows:
     rows = np.empty(keys.shape, np.int32)
     _find(index, keys.ravel(), rows.ravel())
@@ -56,6 +63,13 @@ def expect(index: Keys, keys: Keys, at: int) -> None:
     """Prepare for a key that is some way past this one. Waiting for memory is most of a look-up."""
     if at + _LOOK_AHEAD < len(keys):
         prefetch(index, _home(index, keys[at + _LOOK_AHEAD]), 0)
+
+
+@inner
+def expect_pair(index: Keys, keys: Keys, at: int) -> None:
+    """The same for the key that two neighbours make together."""
+    if at + _LOOK_AHEAD < len(keys):
+        prefetch(index, _home(index, mix(keys[at + _LOOK_AHEAD - 1], keys[at + _LOOK_AHEAD])), 0)
 
 
 @inner

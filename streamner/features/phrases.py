@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamner.crf.spans import END, SPAN_COLUMNS, START, TWEET, TYPE
-from streamner.features.keys import SEED, Keys, expect, mix, number_of, slot_of
+from streamner.features.keys import SEED, Keys, expect, expect_pair, mix, number_of, slot_of
 from streamner.features.vocabulary import is_link
 from streamner.features.words import key_of
 from streamner.jit import Ints, inner, kernel
@@ -111,6 +111,7 @@ def find_phrases(
         first, limit = bounds[tweet], bounds[tweet + 1]
         while first < limit:
             expect(index, lower, first)
+            expect_pair(index, lower, first)
             key, kind, end_token, last = SEED, 0, first + 1, 0
             for token in range(first, limit):
                 start, end, so_far = starts[token], ends[token], key

@@ -6,7 +6,7 @@ reads them. Curly quotes and HTML escapes, on which corpora and live posts diffe
 
 import numpy as np
 
-from streamner.features.keys import Keys, Rows, empty_index, expect, slot_of
+from streamner.features.keys import Keys, Rows, empty_index, expect, keep_first, slot_of
 from streamner.features.words import Words, key_of
 from streamner.jit import Ints, inner, kernel
 from streamner.text.characters import Chars, encode
@@ -22,7 +22,7 @@ ROOM_FOR_A_CLASS = len(URL) + 1
 
 
 class Vocabulary:
-    """Words count from 1. It holds `capacity` of them, and its owner clears it in time."""
+    """Words count from 1. It holds `capacity` of them, and its owner makes room in time."""
 
     def __init__(self, capacity: int, reads_mentions: bool) -> None:
         self.capacity = capacity
@@ -30,9 +30,9 @@ class Vocabulary:
         self._reads_mentions = reads_mentions
         self._index = empty_index(capacity)
 
-    def clear(self) -> None:
-        self._index[:] = 0
-        self.size = 0
+    def keep_first(self, count: int) -> None:
+        self.size = min(count, self.size)
+        keep_first(self._index, self.size)
 
     def add(self, tokens: Tokens) -> tuple[Rows, Words]:
         """Each token's number, and the words that were not here before, in order of number."""

@@ -1,58 +1,60 @@
-"""Counts the words that a model has never met, which is a sign that it is going stale."""
+"""Which words a model knows. Many that it does not are a sign that it is going stale."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from streamner.features.attributes import Column, OfWord, Resource
-from streamner.features.keys import Keys, Rows, build_index, look_up
+from streamner.features.attributes import OfWord, Resource
+from streamner.features.keys import Keys, Rows, build_index, number_of
 from streamner.features.lexicon import Lexicon
 from streamner.features.words import Words
 from streamner.jit import Ints, kernel
-from streamner.model.model import Model
-from streamner.text.characters import LETTER
+from streamner.text.characters import KINDS, LETTER, Chars, Kinds
 
 NOT_A_WORD, UNKNOWN, KNOWN = range(3)
 
 
 class Familiarity:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, vocabulary: Keys, resources: Mapping[str, Resource]) -> None:
         self.counts = np.zeros(3, np.int64)
-        self.attribute = OfWord(self._judge)
-        self._index = build_index(model.vocabulary)
-        self._resources = model.resources
+        self.attribute = OfWord(self.judge)
+        self._index = build_index(vocabulary)
+        self._lexicons = [x for x in resources.values() if isinstance(x, Lexicon)]
 
-    @property
-    def words(self) -> int:
-        return int(self.counts[UNKNOWN] + self.counts[KNOWN])
+    def judge(self, words: Words) -> Keys:
+        """NOT_A_WORD, UNKNOWN or KNOWN."""
+        listed = np.zeros(len(words), np.int32)
+        for lexicon in self._lexicons:
+            listed |= lexicon.rows(words)
+        verdicts = np.empty(len(words), np.uint64)
+        _judge(words.chars, words.edges, KINDS, words.lower.keys, self._index, listed, verdicts)
+        return verdicts
 
-    @property
-    def unknown_words(self) -> int:
-        return int(self.counts[UNKNOWN])
+    def count(self, verdicts: Keys) -> None:
+        _count(verdicts, self.counts)
 
-    def count(self, judged: Keys) -> None:
-        _count(judged, self.counts)
-
-    def _judge(self, words: Words) -> Column:
-        known = look_up(self._index, words.lower.keys) | listed(words, self._resources)
-        return np.where(is_word(words), UNKNOWN + (known > 0), NOT_A_WORD)
-
-
-def is_word(words: Words) -> Column:
-    """It starts with a letter, and at most two of its characters are not, unlike a URL's."""
-    return (words.count(LETTER, 0, 1) > 0) & (words.count(LETTER) + 2 >= words.length)
-
-
-def listed(words: Words, resources: Mapping[str, Resource]) -> Rows:
-    """Above zero for the words that any of the lexicons has."""
-    found = np.zeros(len(words), np.int32)
-    for resource in resources.values():
-        if isinstance(resource, Lexicon):
-            found |= resource.rows(words)
-    return found
+    def commonest(self, count: int) -> list[str]:
+        """From a lexicon that has vectors, since those list their words by frequency."""
+        learned = [x.words for x in self._lexicons if "vector" in x.columns]
+        return Words(learned[0].chars, learned[0].edges[: count + 1]).strings() if learned else []
 
 
 @kernel
-def _count(judged: Keys, counts: Ints) -> None:
-    for token in range(len(judged)):
-        counts[judged[token]] += 1
+def _judge(
+    chars: Chars, edges: Ints, kinds: Kinds, lower: Keys, index: Keys, listed: Rows, verdicts: Keys
+) -> None:
+    """A word starts with a letter, and unlike a URL it has at most two other characters."""
+    for word in range(len(verdicts)):
+        others = 0
+        for at in range(edges[word], edges[word + 1] - 1):
+            others += kinds[chars[at]] & LETTER == 0
+        if others > 2 or not kinds[chars[edges[word]]] & LETTER:
+            verdicts[word] = NOT_A_WORD
+        else:
+            verdicts[word] = KNOWN if listed[word] or number_of(index, lower[word]) else UNKNOWN
+
+
+@kernel
+def _count(verdicts: Keys, counts: Ints) -> None:
+    for token in range(len(verdicts)):
+        counts[verdicts[token]] += 1

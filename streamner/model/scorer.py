@@ -86,7 +86,7 @@ class Scorer:
         with self.lock:
             if not count <= len(self._scores) <= 4 * max(count, USUAL_TOKENS):
                 self._make_buffers(count)
-            numbers = self._number(tokens)
+            numbers = self.number(tokens)
             columns = np.empty((len(self._kept) + len(self._extractor.of_tweet), count), np.uint64)
             _gather(self._values, numbers, columns)
             self._extractor.add_tweet_values(tokens, self._kept, columns)
@@ -110,12 +110,13 @@ class Scorer:
         self._scores = blocks.zeros(2 * tokens, len(self._crf.labels))
         self._work = workspace(2 * tokens, len(self._crf.labels))
 
-    def _number(self, tokens: Tokens) -> Rows:
-        """Each token's place in the word table. A full table starts again from nothing."""
+    def number(self, tokens: Tokens) -> Rows:
+        """Each token's place in the word table. A full table forgets its newer half."""
         count = len(tokens.starts)
         if self._vocabulary.size + count > self._vocabulary.capacity:
             if max(count, self._capacity) == self._vocabulary.capacity:
-                self._vocabulary.clear()
+                # The words that came first are mostly the common ones.
+                self._vocabulary.keep_first((self._vocabulary.capacity - count) // 2)
             else:  # one text with more tokens than the table has places, or the batch after it
                 self._make_word_table(max(count, self._capacity))
         first = self._vocabulary.size + 1
@@ -124,7 +125,7 @@ class Scorer:
             if len(new):
                 self._fold(new, first)
         except BaseException:  # such as Ctrl-C, which must not leave words without rows
-            self._vocabulary.clear()
+            self._vocabulary.keep_first(first - 1)
             raise
         return numbers
 

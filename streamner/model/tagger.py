@@ -14,7 +14,7 @@ from streamner.features.attributes import BUILT_IN
 from streamner.jit import Ints, kernel
 from streamner.model.batches import check_strings, collection_paused, listed, pieces
 from streamner.model.directory import load_model
-from streamner.model.familiarity import Familiarity
+from streamner.model.familiarity import KNOWN, UNKNOWN, Familiarity
 from streamner.model.model import Model
 from streamner.model.names import Confidences, Names
 from streamner.model.scorer import Scorer
@@ -25,6 +25,7 @@ from streamner.text.tokens import Tokens, tokenize
 # Work goes through the compiled code in pieces that fit the processor's cache.
 CHARACTERS_AT_ONCE = 50_000
 TOKENS_AT_ONCE = 10_000
+COMMON_WORDS = 25_000
 
 
 class Entity(msgspec.Struct, frozen=True, gc=False):
@@ -59,13 +60,18 @@ class Tagger:
 
         labels, self._calibration = model.crf.labels, model.about.calibration
         self._scheme = bio_scheme(labels, self._all_types)
-        self._familiarity = Familiarity(model)
+        self._familiarity = Familiarity(model.vocabulary, model.resources)
         self._scorer = Scorer(
             model.crf,
             model.resources,
             label_bias=np.float32(-self._calibration.entity_bias) * (np.array(labels) == "O"),
             extras={"lower": BUILT_IN["lower"], "familiarity": self._familiarity.attribute},  # type: ignore[dict-item]
         )
+        # One new word costs as much as thirty together, which matters to those who tag one text
+        # at a time, so the common words are folded now.
+        common = self._familiarity.commonest(COMMON_WORDS)
+        for piece in pieces([*common, *map(str.capitalize, common)], CHARACTERS_AT_ONCE):
+            self._scorer.number(Tokens.from_words([piece]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.model, *self._options)
@@ -76,11 +82,11 @@ class Tagger:
 
     @property
     def words_seen(self) -> int:
-        return self._familiarity.words
+        return int(self._familiarity.counts[[UNKNOWN, KNOWN]].sum())
 
     @property
     def unknown_words_seen(self) -> int:
-        return self._familiarity.unknown_words
+        return int(self._familiarity.counts[UNKNOWN])
 
     def tag(self, text: str) -> list[Entity]:
         return self._entities([text])[0]
