@@ -29,7 +29,7 @@ demo: .venv/has-demo ## Watch tweets being tagged through an embedded Kafka brok
 	$(BIN)/streamner demo
 
 test: .venv/has-dev ## Run the tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 INSTALL_FROM ?= wheel or git
 test-install: .venv/has-dev ## Install into an empty environment, and run the program there

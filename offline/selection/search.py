@@ -22,7 +22,6 @@ from offline.selection.front import Point, objectives, pareto_front
 from offline.selection.judge import Judge
 from offline.selection.workers import start_workers
 from offline.training import Recipe, Sgd, Trainer
-from streamner.errors import UsageError
 
 CHECKPOINT = "checkpoint.jsonl"
 QUICK = Sgd(epochs=3, rate=0.5)
@@ -67,8 +66,6 @@ def select(
 
     Candidates are scored on `dev`, or else by folds. `extra` is trained on and never scored.
     """
-    if not recipe.features:
-        raise UsageError("There are no features to choose among: give --features a preset.")
     splits = [Split(sentences, dev)] if dev else cross_validation(sentences, settings.folds)
     splits = [with_extra(split, extra) for split in splits]
     everything = np.ones(len(recipe.features), bool)

@@ -1,11 +1,11 @@
-"""Makes the stored labels again. It takes two hours of one core, and the `distill` extra."""
+"""Makes the stored labels again. It takes about two hours of one core, and the `distill` extra."""
 
 from offline.distill.labels import label
 from offline.distill.sampling import choose
 from offline.distill.teachers import FineTuning, teacher_for
 from offline.shipped.recipe import WORK, gold, tweet_files
 
-FIRST_COUNT, TOTAL = 24_000, 140_000
+FIRST_COUNT, TOTAL = 24_000, 106_000
 # Everyday tweets about events count for more than those on one narrow subject.
 WEIGHTS = {
     "semeval_2013_2017": 5,

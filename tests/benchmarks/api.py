@@ -3,6 +3,9 @@
 import random
 import string
 import time
+from pathlib import Path
+
+from matplotlib.figure import Figure
 
 import streamner
 from offline.corpus import read_corpus
@@ -55,6 +58,22 @@ def ours(texts, size, **options):
     return microseconds(tagger.tag_batch, texts, size)
 
 
+def plot(costs):
+    figure = Figure((7.5, 3.4), layout="constrained")
+    axes = figure.subplots()
+    systems = "streamner", "spaCy", "python-crfsuite"
+    for system, marker, column in zip(
+        systems, "osx", zip(*costs.values(), strict=True), strict=True
+    ):
+        axes.scatter(column, list(costs), label=system, marker=marker)
+    axes.set(xscale="log", xlabel="CPU microseconds a post (less is better)")
+    axes.invert_yaxis()
+    axes.grid(alpha=0.3)
+    axes.legend(loc="upper right")
+    Path("build").mkdir(exist_ok=True)
+    figure.savefig("build/speed.png", dpi=110)
+
+
 def main():
     tweets = real_tweets(1_000_000)
     long_posts = [" ".join(tweets[n : n + 200]) for n in range(0, 200_000, 200)]
@@ -74,11 +93,14 @@ def main():
     print(
         row("CPU microseconds a post", "streamner", "spaCy", "ratio", "CRFsuite", "ratio", "Target")
     )
+    costs = {}
     for name, texts, size, target in cases:
         own = ours(texts, size)
         theirs = [microseconds(rival, texts, min(size, 1000), PEER_SECONDS) for rival in rivals]
         cells = [cell for cost in theirs for cell in (f"{cost:,.0f}", f"{cost / own:.0f}")]
         print(row(name, f"{own:,.1f}", *cells, target), flush=True)
+        costs[name] = own, *theirs
+    plot(costs)
 
     people = public_file("names").glob("wikidata-*.txt")
     listed = sorted({name for name in read_tweets(people) if 8 <= len(name) <= 100})

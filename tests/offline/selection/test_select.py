@@ -83,7 +83,14 @@ def under_way(corpus, output, *options):
     """The same search in a process group of its own, once it has scored some candidates."""
     args = ["select", corpus, *SEARCH, "--cost", "--output", output, *options]
     command = [sys.executable, "-m", "streamner", *map(str, args)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        # A test run in the background would pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             journal = output / "checkpoint.jsonl"
             wait_until(lambda: journal.exists() and journal.read_text().count("\n") > 30, "scores")
@@ -211,7 +218,7 @@ def test_bad_options_are_refused_before_anything_is_written(corpus, tmp_path, op
 
 def test_a_selection_of_no_features_is_refused(corpus, tmp_path):
     (tmp_path / "none.json").write_text('{"preset": "lexical", "features": []}')
-    with pytest.raises(UsageError, match="no features to choose among"):
+    with pytest.raises(UsageError, match="not a selection of features"):
         run(select, corpus, "--features", tmp_path / "none.json", "--output", tmp_path)
 
 
