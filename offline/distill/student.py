@@ -15,10 +15,10 @@ from streamner.model.model import Model
 
 GOLD_COPIES = 3
 RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
-TRAINER = Sgd(epochs=6, rate=0.1, vector_rate=10)
+TRAINER = Sgd(epochs=6, rate=0.2, vector_rate=5)
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
-LEAST_WEIGHT = 0.05  # a row with no larger weight is dropped
+LEAST_WEIGHT = 0.1  # a row with no larger weight is dropped
 
 
 def name_features(name: str) -> tuple[Feature, ...]:

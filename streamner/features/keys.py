@@ -25,8 +25,8 @@ def mix(key: np.uint64, value: int | np.integer) -> np.uint64:
 
 
 def empty_index(capacity: int) -> Keys:
-    """An open-addressed table of (key, number), at most half full. Number 0 means not found."""
-    return np.zeros((2 << capacity.bit_length(), 2), np.uint64)
+    """An open-addressed table of (key, number), at most 2/3 full. Number 0 means not found."""
+    return np.zeros((1 << (3 * capacity // 2 + 1).bit_length(), 2), np.uint64)
 
 
 def build_index(keys: Keys) -> Keys:

@@ -1,5 +1,6 @@
 """The Python API against its peers, in CPU time on one core. No text is tagged twice."""
 
+import gc
 import random
 import string
 import time
@@ -93,6 +94,7 @@ def main():
     print(
         row("CPU microseconds a post", "streamner", "spaCy", "ratio", "CRFsuite", "ratio", "Target")
     )
+    gc.freeze()  # or whoever sets off a collection would pay for walking all these texts
     costs = {}
     for name, texts, size, target in cases:
         own = ours(texts, size)
