@@ -32,7 +32,7 @@ from streamner.jit import Floats, Ints, kernel, prefetch
 from streamner.model.weights import Crf
 from streamner.text.tokens import Tokens
 
-WORD_TABLE_BYTES = 64 << 20
+WORD_TABLE_BYTES = 48 << 20
 USUAL_TOKENS = 20_000  # in a batch; buffers that grew far past this shrink again
 AHEAD = 8  # tokens, between asking memory for a row and using it
 

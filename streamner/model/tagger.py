@@ -25,7 +25,7 @@ from streamner.text.tokens import Tokens, tokenize
 # Work goes through the compiled code in pieces that fit the processor's cache.
 CHARACTERS_AT_ONCE = 50_000
 TOKENS_AT_ONCE = 10_000
-COMMON_WORDS = 25_000
+COMMON_WORDS = 16_000
 
 
 class Entity(msgspec.Struct, frozen=True, gc=False):
