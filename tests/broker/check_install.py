@@ -34,7 +34,7 @@ def test_an_installed_copy_tags_serves_demonstrates_and_trains(source, pipeline,
 
     pip, program = tmp_path / "env/bin/pip", tmp_path / "env/bin/streamner"
     run(sys.executable, "-m", "venv", "env")
-    address = f"git+{PROJECT.as_uri()}"
+    address = f"git+file://localhost{PROJECT}"  # older pips want a host
     if source == "wheel":
         run(pip, "wheel", "--no-deps", PROJECT)
         address = next(tmp_path.glob("*.whl")).as_uri()
