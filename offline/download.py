@@ -1,9 +1,9 @@
-"""Fetches the public corpora that `upstream.tsv` lists, at fixed commits and checksums."""
+"""Fetches the public corpora that `upstream.toml` lists, at fixed commits and checksums."""
 
-import csv
 import hashlib
 import http.client
 import re
+import tomllib
 import urllib.request
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from streamner.errors import StreamnerError
 from streamner.model.directory import write_atomically
 
-MANIFEST = Path(__file__).with_name("upstream.tsv")
+MANIFEST = Path(__file__).with_name("upstream.toml")
 GITHUB = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 60
 MAX_BYTES = 64 << 20  # ten times the largest file
@@ -39,8 +39,11 @@ class Upstream(NamedTuple):
 
 
 def upstream_files() -> list[Upstream]:
-    with MANIFEST.open(encoding="utf-8", newline="") as manifest:
-        return [Upstream(**row) for row in csv.DictReader(manifest, delimiter="\t")]
+    return [
+        Upstream(file, repository, source["commit"], **place)
+        for repository, source in tomllib.loads(MANIFEST.read_text(encoding="utf-8")).items()
+        for file, place in source["files"].items()
+    ]
 
 
 def download(upstream: Upstream, directory: Path, mirror: str) -> bool:
