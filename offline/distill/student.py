@@ -10,27 +10,23 @@ import numpy as np
 from offline.corpus import Sentence
 from offline.distill.mining import mine_names
 from offline.training import Recipe, Sgd, train
-from streamner.features.feature import Feature, window
+from streamner.features.feature import window
 from streamner.model.model import Model
 
 GOLD_COPIES = 3
 RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
 TRAINER = Sgd(epochs=6, rate=0.2, vector_rate=5)
+MINED_FEATURES = window("mined.match|case") + window("mined.match", (-1, 0, 1))
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
 LEAST_WEIGHT = 0.1  # a row with no larger weight is dropped
 
 
-def name_features(name: str) -> tuple[Feature, ...]:
-    """For a gazetteer that `mine_names` made."""
-    return window(f"{name}.match|case") + window(f"{name}.match", (-1, 0, 1))
-
-
-def student_recipe(recipe: Recipe, add_features: bool = True) -> Recipe:
+def student_recipe(recipe: Recipe) -> Recipe:
     """The recipe with names mined from the labels, and a trainer for a large corpus."""
     return replace(
         recipe,
-        features=recipe.features + (name_features("mined") if add_features else ()),
+        features=recipe.features + MINED_FEATURES,
         from_labels={**recipe.from_labels, "mined": mine_names},
         trainer=TRAINER,
         min_count=MIN_COUNT,
