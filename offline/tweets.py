@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from streamner.cli.tagging.readers import is_plain_text, read_batches
 from streamner.errors import StreamnerError, UsageError
-from streamner.model.messages import TaggingSettings
-from streamner.text.files import open_input, read_lines
+from streamner.formats.files import open_input, read_lines
+from streamner.formats.post_files.readers import is_plain_text, read_batches
+from streamner.messages.settings import TaggingSettings
 from streamner.text.tokens import Tokens, tokenize
 
 TWEETS_PER_BATCH = 20_000

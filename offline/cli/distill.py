@@ -9,7 +9,7 @@ from offline.distill.labels import label, read_labelled
 from offline.distill.sampling import choose
 from offline.distill.student import student_recipe, train_student
 from offline.distill.teachers import FineTuning, in_teachers_types, teacher_for
-from streamner.text.name_lists import list_files
+from streamner.formats.name_lists import list_files
 
 
 @click.command(context_settings={"show_default": True})

@@ -9,7 +9,7 @@ from offline.corpus import conll, exports
 from offline.corpus.labels import UNTYPED, Sentence, spans, untyped, with_one_spelling
 from offline.corpus.unreadable import UnreadableLine
 from streamner.errors import StreamnerError
-from streamner.text.files import read_lines
+from streamner.formats.files import read_lines
 from streamner.text.labels import Span, bio_labels
 
 __all__ = [

@@ -8,8 +8,8 @@ import msgspec
 
 from offline.corpus.labels import UNTYPED, Sentence
 from offline.corpus.unreadable import UnreadableLine, excerpt
+from streamner.formats.posts.surrogates import mend_surrogates
 from streamner.text.labels import Span, label_tokens
-from streamner.text.posts.surrogates import mend_surrogates
 from streamner.text.tokens import tokenize
 
 SPAN_LISTS = ("entities", "spans", "label", "labels", "ents", "annotations")

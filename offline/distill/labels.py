@@ -17,8 +17,8 @@ from tqdm import tqdm
 from offline.corpus import Sentence, Span, spans
 from offline.distill.sampling import Line, texts_of
 from streamner.errors import StreamnerError, UsageError
+from streamner.formats.files import read_lines
 from streamner.model.directory import write_atomically
-from streamner.text.files import read_lines
 from streamner.text.labels import label_tokens
 from streamner.text.tokens import tokenize
 

@@ -14,7 +14,7 @@ import msgspec
 from offline.training import Recipe
 from streamner.errors import UsageError
 from streamner.features.feature import Feature
-from streamner.text.files import read_lines
+from streamner.formats.files import read_lines
 
 # Each is a module of this package with a function `recipe()`.
 PRESETS = {

@@ -12,7 +12,7 @@ from streamner.errors import UsageError
 from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
 from streamner.features.gazetteer import Gazetteer
-from streamner.text.name_lists import list_files, read_phrases, typings
+from streamner.formats.name_lists import list_files, read_phrases, typings
 
 
 def representation_features(name: str) -> tuple[Feature, ...]:

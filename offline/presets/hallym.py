@@ -15,8 +15,8 @@ from streamner.errors import UsageError
 from streamner.features.feature import window
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
-from streamner.text.files import read_lines
-from streamner.text.name_lists import list_files
+from streamner.formats.files import read_lines
+from streamner.formats.name_lists import list_files
 
 ORTHOGRAPHY = (
     *window("word", (-1, 0, 1)),

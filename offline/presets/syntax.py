@@ -13,8 +13,8 @@ from offline.training import Recipe, Sgd, train
 from offline.words.brown_file import read_clusters
 from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
-from streamner.model.scorer import Scorer
 from streamner.model.weights import Crf
+from streamner.tagging.scorer import Scorer
 from streamner.text.tokens import Tokens
 
 Resources = dict[str, Resource]

@@ -18,7 +18,7 @@ from offline.selection.front import Point, Preference
 from offline.selection.search import Settings, choose_families, evolve, open_judge, select
 from offline.training import Recipe, train
 from offline.tweets import read_tweets
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 
 Corpora = Mapping[str, Sequence[Sentence]]
 

@@ -14,9 +14,9 @@ from offline.training.sgd import Sgd
 from offline.training.trial import Trial
 from streamner.features.words import Words
 from streamner.jit import Floats
-from streamner.model.familiarity import UNKNOWN, Familiarity
 from streamner.model.model import About, Model
 from streamner.model.weights import Crf
+from streamner.tagging.familiarity import UNKNOWN, Familiarity
 
 __all__ = ["Lbfgs", "Recipe", "Sgd", "Trainer", "Trial", "assemble", "train"]
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from offline.corpus import Sentence, spans
 from offline.scoring import score
 from streamner.model.model import Calibration, Model
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 from streamner.text.tokens import Tokens
 
 BIASES = np.arange(-1.5, 3.01, 0.25)

@@ -8,7 +8,7 @@ from msgspec import structs
 from offline.corpus import Sentence
 from offline.scoring import score
 from streamner.model.model import Model
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 
 
 def with_scores(model: Model, corpus_name: str, sentences: Sequence[Sentence]) -> Model:

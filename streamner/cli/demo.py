@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from streamner.cli.settings import with_settings
-from streamner.cli.tagging.readers import read_batches
-from streamner.cli.tagging.writers import as_pretty
 from streamner.demo.pipeline import open_pipeline
-from streamner.model.messages import TaggingSettings
-from streamner.text.files import open_input
-from streamner.text.posts import Post
+from streamner.formats.files import open_input
+from streamner.formats.post_files.readers import read_batches
+from streamner.formats.posts import Post
+from streamner.messages.settings import TaggingSettings
+from streamner.messages.writers import as_pretty
 from streamner.text.safe import for_terminal
 
 SHOWN = 40

@@ -4,7 +4,7 @@ import click
 
 from streamner import load
 from streamner.cli.info import model_option
-from streamner.model import explanation
+from streamner.tagging import explanation
 from streamner.text.safe import for_terminal
 
 

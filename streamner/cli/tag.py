@@ -12,12 +12,13 @@ import msgspec
 from tqdm import tqdm
 
 from streamner.cli.settings import with_settings
-from streamner.cli.tagging.batch import Batch
-from streamner.cli.tagging.readers import FILE_FORMATS, read_batches
-from streamner.cli.tagging.writers import WRITERS
 from streamner.errors import StreamnerError
-from streamner.model.messages import Annotator, TaggingSettings
-from streamner.text.files import open_input
+from streamner.formats.files import open_input
+from streamner.formats.post_files.batch import Batch
+from streamner.formats.post_files.readers import FILE_FORMATS, read_batches
+from streamner.messages.annotator import Annotator
+from streamner.messages.settings import TaggingSettings
+from streamner.messages.writers import WRITERS
 from streamner.text.safe import for_terminal
 
 STANDARD_INPUT = Path("-")

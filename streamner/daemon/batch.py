@@ -9,8 +9,9 @@ import msgspec
 
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
 from streamner.daemon.records import Limits, Outgoing, Record, headers_of
-from streamner.model.messages import Annotator, Message
-from streamner.text.posts import Post, Reason, Refused
+from streamner.formats.posts import Post, Reason, Refused
+from streamner.messages.annotator import Annotator
+from streamner.messages.message import Message
 
 PUBLISHED = ("published", "")
 EMPTY = ("ignored", "empty")

@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from streamner.daemon.batch import OUTCOMES, Batch
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 
 STAGES = ("decode", "tag", "encode", "publish", "commit")
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)

@@ -18,7 +18,8 @@ from streamner.daemon.health import NEVER, Health
 from streamner.daemon.metrics import Metrics
 from streamner.daemon.settings import Settings
 from streamner.daemon.systemd import Systemd
-from streamner.model.messages import Annotator, TaggingSettings
+from streamner.messages.annotator import Annotator
+from streamner.messages.settings import TaggingSettings
 
 log = structlog.get_logger()
 

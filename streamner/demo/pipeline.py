@@ -14,8 +14,8 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 
 from streamner.daemon.settings import Settings
 from streamner.errors import StreamnerError, UsageError
-from streamner.model.messages import Message
-from streamner.text.posts import Post
+from streamner.formats.posts import Post
+from streamner.messages.message import Message
 
 # The mock keeps about 5 MB of each partition, and an output can be many times its input.
 BYTES_IN_FLIGHT = 400_000

@@ -1,1 +1,1 @@
-"""The model directory, the folding of its weights into score rows, and the Tagger."""
+"""What is stored: a CRF, its resources, and the directory that holds them."""

@@ -30,7 +30,7 @@ class Crf:
         return len(self.keys) + 1
 
     def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:
-        from streamner.model.scorer import Scorer  # which is built from a Crf
+        from streamner.tagging.scorer import Scorer  # which is built from a Crf
 
         scorer = Scorer(self, resources)
         return {"tag": OfTweet(lambda tokens: scorer.decode(tokens).labels + 1)}

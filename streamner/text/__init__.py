@@ -1,1 +1,1 @@
-"""Tokens with offsets, and posts from the wire formats."""
+"""Characters, tokens with offsets, and their labels."""

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from streamner.text.posts import Decoder
+from streamner.formats.posts import Decoder
 from tests.benchmarks.api import ours, real_tweets
 
 USUAL_TWEETS = 100_000

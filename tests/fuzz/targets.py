@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from offline.corpus import bio_labels, read_corpus, spans
-from streamner.cli.tagging.readers import read_batches
 from streamner.errors import StreamnerError
-from streamner.model.messages import TaggingSettings
-from streamner.text.posts import MAX_TEXT_CHARACTERS, Decoder, Refused
+from streamner.formats.post_files.readers import read_batches
+from streamner.formats.posts import MAX_TEXT_CHARACTERS, Decoder, Refused
+from streamner.messages.settings import TaggingSettings
 from streamner.text.tokens import tokenize
 from tests.cases import POSTS, UNTIDY_CONLL
 

@@ -16,7 +16,7 @@ from offline.training import Lbfgs, Recipe
 from streamner.errors import UsageError
 from streamner.model.directory import save_model
 from streamner.model.model import Model
-from streamner.model.scorer import Scorer
+from streamner.tagging.scorer import Scorer
 from streamner.text.tokens import Tokens
 from tests.toy import trained_by_crfsuite, write_conll
 

@@ -12,7 +12,7 @@ from offline.scoring import score
 from offline.training import train
 from streamner.errors import StreamnerError, UsageError
 from streamner.model.directory import save_model
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 from tests import toy
 
 

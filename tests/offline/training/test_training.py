@@ -11,7 +11,7 @@ from offline.training import Lbfgs, Recipe, Sgd, Trial, design, train
 from offline.training.calibration import calibrate, calibration_error, outcomes
 from streamner.features.feature import window
 from streamner.features.gazetteer import Gazetteer
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 from tests import toy
 
 FEATURES = window("bias lower case lexicon.vector names.match") + window(

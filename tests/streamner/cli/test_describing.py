@@ -3,8 +3,8 @@ import json
 import pytest
 
 import streamner
-from streamner.model.explanation import explain
-from streamner.model.scorer import Scorer
+from streamner.tagging.explanation import explain
+from streamner.tagging.scorer import Scorer
 from streamner.text.tokens import tokenize
 
 TEXT = "We are flying to New York tomorrow"

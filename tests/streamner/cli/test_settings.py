@@ -6,7 +6,7 @@ import pytest
 from streamner.cli.settings import describe, resolve
 from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
-from streamner.model.messages import TaggingSettings
+from streamner.messages.settings import TaggingSettings
 
 REFERENCE = Path(__file__).parents[3] / "docs" / "configuration.md"
 BROKER = {"bootstrap_servers": ("kafka:9092",)}

@@ -9,7 +9,8 @@ from kafka.record.default_records import DefaultRecordBatchBuilder
 from streamner.daemon.batch import DEAD_LETTERED, PUBLISHED, Batch
 from streamner.daemon.dead_letters import Diagnosis, dead_letter, original
 from streamner.daemon.records import Limits, Outgoing
-from streamner.model.messages import Annotator, TaggingSettings
+from streamner.messages.annotator import Annotator
+from streamner.messages.settings import TaggingSettings
 
 KEYS = st.none() | st.binary(max_size=300)
 HEADERS = st.lists(st.tuples(st.text(max_size=20), st.binary(max_size=300)), max_size=3)

@@ -8,7 +8,7 @@ import streamner
 from offline.training import Recipe, train
 from streamner.features.feature import window
 from streamner.model.directory import SHIPPED, save_model
-from streamner.model.tagger import Tagger
+from streamner.tagging.tagger import Tagger
 from tests import toy
 
 FORMAT_1 = Path(__file__).parent / "format-1"

@@ -1,1 +1,0 @@
-"""The files that `streamner tag` reads, and the forms that it writes."""

@@ -1,0 +1,1 @@
+"""The files of posts that `streamner tag` reads."""

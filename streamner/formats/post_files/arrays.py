@@ -1,0 +1,85 @@
+"""JSON that is not a post a line: an array, an archive's tweets.js, or indented objects.
+
+We only find where each object ends and leave parsing to the decoder. Unlike a streaming parser,
+that goes on after a bad item and knows its line.
+"""
+
+import re
+from collections.abc import Iterator
+from io import BufferedReader
+
+from streamner.formats.post_files.batch import READ_BYTES, Batch, decode_records
+from streamner.formats.posts import MAX_PAYLOAD_BYTES, Decoder, Reason, Refused
+
+ARCHIVE_PREFIX = re.compile(rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=")
+STRING = rb'"(?:[^"\\\n]++|\\.)*+["\n]'  # one that is never closed ends with its line
+BETWEEN_ITEMS = re.compile(rb"(?:[\s,;]|\[(?=[\s{\"\]]|\Z)|\])*+")
+TO_NEXT_BRACE = re.compile(rb'(?:[^{}"]++|' + STRING + rb")*+([{}]?)", re.DOTALL)
+STRAY_ITEM = re.compile(rb'(?:[^{\],"\n]++|' + STRING + rb")++(?=[{\],\n])", re.DOTALL)
+REST_OF_LINE = re.compile(rb"[^\n]++(?=\n)")
+
+
+def read_posts(stream: BufferedReader, decoder: Decoder) -> Iterator[Batch]:
+    if prefix := ARCHIVE_PREFIX.match(stream.peek()):
+        stream.read(prefix.end())
+    splitter = Splitter()
+    while chunk := stream.read1(READ_BYTES):
+        yield splitter.feed(chunk, decoder)
+        if splitter.waiting_bytes > MAX_PAYLOAD_BYTES:
+            problem = f"{Refused(Reason.TOO_LARGE)} (the rest of the file was not read)"
+            yield Batch(problems=[(splitter.line, problem)])
+            return
+    last_line = splitter.line
+    yield splitter.feed(b"\n", decoder)
+    if splitter.waiting_bytes or splitter.open_arrays > 0:
+        problem = "the file ends in the middle of this JSON; fetch or export it again"
+        yield Batch(problems=[(last_line, problem)])
+
+
+class Splitter:
+    def __init__(self) -> None:
+        self.line = 1  # where the waiting bytes start
+        self.open_arrays = 0
+        self._waiting = b""
+        self._scanned = 0  # how far into an unfinished object we are
+        self._open_braces = 0
+
+    @property
+    def waiting_bytes(self) -> int:
+        return len(self._waiting)
+
+    def feed(self, chunk: bytes, decoder: Decoder) -> Batch:
+        data, position = self._waiting + chunk, 0
+        records, strays = [], []
+        while True:
+            gap = BETWEEN_ITEMS.match(data, position)[0]  # type: ignore[index]
+            self.open_arrays += gap.count(b"[") - gap.count(b"]")
+            self.line += gap.count(b"\n")
+            position += len(gap)
+            end = self._end_of_item(data, position)
+            if end is None:
+                break
+            item, position = data[position:end], end
+            if item.startswith(b"{") or self.open_arrays <= 0:
+                records.append((self.line, item))
+            else:
+                strays.append((self.line, 'not a JSON object; write each post as {"text": ...}'))
+            self.line += item.count(b"\n")
+        self._waiting = data[position:]
+        batch = decode_records(records, decoder)
+        batch.problems = sorted(batch.problems + strays)
+        return batch
+
+    def _end_of_item(self, data: bytes, start: int) -> int | None:
+        if not data.startswith(b"{", start):
+            stray = (STRAY_ITEM if self.open_arrays > 0 else REST_OF_LINE).match(data, start)
+            return stray.end() if stray else None
+        for step in TO_NEXT_BRACE.finditer(data, start + self._scanned):
+            if not step[1]:
+                self._scanned = step.end() - start
+                break
+            self._open_braces += 1 if step[1] == b"{" else -1
+            if self._open_braces == 0:
+                self._scanned = 0
+                return step.end()
+        return None

@@ -1,0 +1,82 @@
+"""From payloads to output messages: all that `streamner tag` and the daemon have in common."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from streamner.formats.posts import Post
+from streamner.messages.message import Message
+from streamner.messages.settings import TaggingSettings
+from streamner.tagging.tagger import Entity, load
+
+# Twitter marks posts of only links, hashtags or emoji with private codes such as qme, and art.
+UNDETERMINED = re.compile(r"und|zxx|mul|mis|art|q[a-z]{2}")
+LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_].*)?")
+
+
+class Annotator:
+    def __init__(self, settings: TaggingSettings) -> None:
+        self.tagger = load(
+            settings.model,
+            names=settings.names,
+            types=settings.types or None,
+            min_confidence=settings.min_confidence,
+        )
+        self.settings = settings
+        self.decode = settings.decoder().decode
+        self._languages = {language_of(code) for code in self.tagger.model.languages}
+
+    def annotate(self, posts: Sequence[Post]) -> list[Message]:
+        """One message for each post, in order."""
+        texts = [post.text for post in posts]
+        skipped = self._in_other_languages(posts)
+        for index in skipped:
+            texts[index] = ""
+        found = self.tagger.tag_batch(texts)
+        if self.settings.offsets == "utf-16":
+            found = list(map(_in_utf16, texts, found))
+        model = self.tagger.model.id
+        messages = [
+            Message(post.id, post.text, entities, model, post.created_at, post.lang, post.source)
+            for post, entities in zip(posts, found, strict=True)
+        ]
+        for index in skipped:
+            messages[index].skipped = "language"
+        return messages
+
+    def _in_other_languages(self, posts: Sequence[Post]) -> list[int]:
+        others = {code for code in {post.lang for post in posts} if not self._covers(code)}
+        if not others:
+            return []
+        return [
+            index
+            for index, post in enumerate(posts)
+            if post.lang in others and not any(map(self._covers, post.other_langs))
+        ]
+
+    def _covers(self, code: str | None) -> bool:
+        language = language_of(code or "")
+        return language is None or not self._languages or language in self._languages
+
+
+def language_of(code: str) -> str | None:
+    """The language of a tag such as en-GB, or None if it names none."""
+    tag = LANGUAGE_CODE.fullmatch(code.strip().lower())
+    return tag[1] if tag and not UNDETERMINED.fullmatch(tag[1]) else None
+
+
+def _in_utf16(text: str, entities: list[Entity]) -> list[Entity]:
+    if not entities or text.isascii():
+        return entities
+    converted = []
+    position = end = 0
+    for entity in entities:
+        start = end + _utf16_length(text[position : entity.start])
+        position, end = entity.end, start + _utf16_length(entity.text)
+        converted.append(msgspec.structs.replace(entity, start=start, end=end))
+    return converted
+
+
+def _utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

@@ -1,0 +1,1 @@
+"""What tags: from a model and texts to entities."""

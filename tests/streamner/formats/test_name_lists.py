@@ -1,0 +1,61 @@
+import pytest
+
+import streamner
+from streamner.errors import UsageError
+from streamner.formats.name_lists import read_names, read_phrases
+
+CLEAN = {"Café Noir": "facility", "Acme, Inc.": "company"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Café Noir\tfacility\nAcme, Inc.\tcompany",
+        '\ufeffname,type\r\nCafé Noir,facility\r\n,\r\n"Acme, Inc.",company\r\n',
+        "Café Noir ; facility;\r\rAcme, Inc.;company;\r",
+        "Our names\n\nType\tName\tNote\nfacility\tCafé Noir\t\ncompany\tAcme, Inc.\told\n",
+    ],
+)
+def test_untidy_files_read_like_a_clean_one(tmp_path, content):
+    (tmp_path / "names").write_bytes(content.encode())
+    assert read_names(tmp_path / "names") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"Oslo,city\nLima\n", "line 2: expected a name and a type"),
+        (b"Oslo,city\nAcme, Inc.,company\n", "line 2: .*double quotes"),
+        (b"Oslo,city\noslo,band\n", "line 2: .*line 1"),
+        ("Café,place".encode("cp1252"), "not UTF-8"),
+        (b'Oslo,city\n"Heroes,song\nLima,city', "line 2: a stray quote"),
+        (b'"Heroes\tsong\n7 inch"\tband', "line 1: expected a name"),
+        (b'"Weird Al" Yankovic\tperson', "line 1: a stray quote"),
+        (b"x" * 101 + b",long", "at most 100"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "names").write_bytes(content)
+    with pytest.raises(UsageError, match=cause):
+        streamner.load(names=tmp_path / "names")
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("list.txt", "\ufeff Café Noir \r\n\r\nAcme, Inc.\r\n"),
+        ("list.txt", "Café Noir\tfacility\nAcme, Inc.\tcompany"),
+        ("list.csv", 'Café Noir\n"Acme, Inc."\n'),
+        ("list.CSV", "Our list;;\n;;\nId;Name;\n1;Café Noir;\n2;Acme, Inc.;\n"),
+    ],
+)
+def test_a_gazetteer_may_be_a_list_or_a_table(tmp_path, file, content):
+    (tmp_path / file).write_bytes(content.encode())
+    assert read_phrases(tmp_path / file) == list(CLEAN)
+
+
+def test_a_folder_is_read_without_hidden_files_and_backups(tmp_path):
+    (tmp_path / "cities.tsv").write_text("Oslo\tcity")
+    for junk in [".DS_Store", "cities.tsv~", "cities.bak", "#cities.tsv#", "~$cities.tsv"]:
+        (tmp_path / junk).write_text("Oslo\tstale")
+    assert read_names(tmp_path) == {"Oslo": "city"}

@@ -1,0 +1,72 @@
+import pytest
+
+import streamner
+from streamner.errors import UsageError
+
+NAMES = {"Zorblax Prime": "planet", "Café Noir": "facility", "@some_bot": "Product", "Chicago": "-"}
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return streamner.load(names=NAMES)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("off to zorblax  PRIME now", [("zorblax  PRIME", "planet")]),
+        ("so good #ZorblaxPrime", [("#ZorblaxPrime", "planet")]),
+        ("so good #zorblaxprime", [("#zorblaxprime", "planet")]),
+        ("so good #VisitZorblaxPrime2030", [("ZorblaxPrime", "planet")]),
+        ("at Cafe\u0301 Noir", [("Cafe\u0301 Noir", "facility")]),
+        ("ask @some_bot or @other_bot", [("@some_bot", "product")]),
+    ],
+)
+def test_a_listed_name_is_a_certain_entity(tagger, text, expected):
+    entities = tagger.tag(text)
+    assert [(entity.text, entity.type) for entity in entities] == expected
+    assert entities[0].confidence == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("www.acme.com", "see http://t.co/a, www.other.com or www.Acme.com.", ["www.Acme.com"]),
+        ("by @acme now", "by @other now, by @Acme now", ["by @Acme now"]),
+        ("Acme Inc.", "Acme Inc., the Acme Inc.'s rival, Acme Inc!!", ["Acme Inc."] * 2),
+        ("Wham!", "Wham!!! and Wham?!", ["Wham!"]),
+        ("Beyoncé", "#Beyonce\u0301Live #BeyoncéLive", ["Beyonce\u0301", "Beyoncé"]),
+        ("दिल", "#दाल #दिल्ली #दिल", ["#दिल"]),
+    ],
+)
+def test_a_name_matches_itself_and_nothing_like_it(tagger, name, text, expected):
+    found = streamner.Tagger(tagger.model, {name: "listed"}, ["listed"]).tag(text)
+    assert [entity.text for entity in found] == expected
+
+
+@pytest.mark.parametrize(
+    "names", [{"Oslo": None}, {7: "city"}, {"Oslo": " "}, {"x" * 101: "a"}, {"A": "b", "a": "c"}]
+)
+def test_a_mapping_is_checked_as_a_file_is(names):
+    with pytest.raises(UsageError, match=r"^names\["):
+        streamner.load(names=names)
+
+
+def test_a_name_may_be_repeated_with_its_type_in_another_case():
+    assert streamner.load(names={"Qo": "Moon", "QO": "moon"}).tag("qo")[0].type == "Moon"
+
+
+def test_suppresses_only_the_name_itself(tagger):
+    found = tagger.tag("flying to Chicago and then to Boston to watch the Chicago Bulls game")
+    assert [entity.text for entity in found] == ["Boston", "Chicago Bulls"]
+
+
+def test_a_name_replaces_the_entities_that_it_overlaps():
+    tagger = streamner.load(names={"York and Los": "odd"})
+    found = tagger.tag("flying to New York and Los Angeles and then to Boston")
+    assert [entity.text for entity in found] == ["York and Los", "Boston"]
+
+
+def test_names_reach_token_labels(tagger):
+    labels = tagger.tag_tokens([["see", "zorblax", "prime", "#GoZorblaxPrime"]])
+    assert labels == [["O", "B-planet", "I-planet", "B-planet"]]
