@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamner.errors import StreamnerError
-from streamner.model.directory import write_atomically
+from streamner.formats.files import write_atomically
 
 MANIFEST = Path(__file__).with_name("upstream.toml")
 GITHUB = "https://raw.githubusercontent.com"

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from streamner.errors import StreamnerError, UsageError
 from streamner.formats.files import open_input, read_lines
 from streamner.formats.post_files.readers import is_plain_text, read_batches
-from streamner.messages.settings import TaggingSettings
+from streamner.formats.settings import ReadingSettings
 from streamner.text.tokens import Tokens, tokenize
 
 TWEETS_PER_BATCH = 20_000
@@ -27,7 +27,7 @@ def read_texts(path: Path) -> Iterator[str]:
         if is_plain_text(path, stream.peek()):
             yield from read_lines(path)
             return
-        for batch in read_batches(stream, path, "auto", TaggingSettings()):
+        for batch in read_batches(stream, path, "auto", ReadingSettings()):
             for line, problem in batch.problems:
                 raise StreamnerError(
                     f"{path}, line {line}: {problem}. `streamner tag` can skip bad records and "

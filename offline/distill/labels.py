@@ -17,8 +17,7 @@ from tqdm import tqdm
 from offline.corpus import Sentence, Span, spans
 from offline.distill.sampling import Line, texts_of
 from streamner.errors import StreamnerError, UsageError
-from streamner.formats.files import read_lines
-from streamner.model.directory import write_atomically
+from streamner.formats.files import read_lines, write_atomically
 from streamner.text.labels import label_tokens
 from streamner.text.tokens import tokenize
 

@@ -14,7 +14,7 @@ from offline.selection import charts
 from offline.selection.front import Point
 from offline.selection.search import Outcome
 from streamner.features.feature import Feature
-from streamner.model.directory import write_atomically
+from streamner.formats.files import write_atomically
 
 FORMAT = 1
 SELECTION, FRONT, REPORT = "selection.json", "front.json", "report.html"

@@ -11,8 +11,7 @@ from offline.words.brown import brown_paths
 from offline.words.counting import common_words, numbered
 from streamner.errors import StreamnerError
 from streamner.features.lexicon import Lexicon
-from streamner.formats.files import read_lines
-from streamner.model.directory import write_atomically
+from streamner.formats.files import read_lines, write_atomically
 
 CLUSTERS = 1000
 MIN_COUNT = 10

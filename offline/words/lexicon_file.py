@@ -10,7 +10,7 @@ import numpy as np
 
 from streamner.errors import UsageError
 from streamner.features.lexicon import Lexicon
-from streamner.model.directory import write_atomically
+from streamner.formats.files import write_atomically
 from streamner.model.storage import Arrays, StoredLexicon, restore, store
 
 FORMAT = 1

@@ -1,6 +1,7 @@
-"""Opens the user's files, plain or compressed."""
+"""Opens the user's files, plain or compressed, and writes ours whole or not at all."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,3 +59,15 @@ def read_lines(path: Path) -> Iterator[str]:
                     "give each record a line of its own."
                 )
             yield line.removesuffix("\n")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

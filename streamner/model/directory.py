@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 
 from streamner.errors import StreamnerError, UsageError
+from streamner.formats.files import write_atomically
 from streamner.model.model import About, Model
 from streamner.model.storage import (
     Arrays,
@@ -79,18 +80,6 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         }
         crf = restore_crf(manifest.crf, "crf/", arrays)
         return Model(crf, resources, manifest.about, arrays["vocabulary"], checksum)
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _read_manifest(directory: Path) -> tuple[_Manifest, str]:

@@ -12,7 +12,7 @@ from offline.corpus import bio_labels, read_corpus, spans
 from streamner.errors import StreamnerError
 from streamner.formats.post_files.readers import read_batches
 from streamner.formats.posts import MAX_TEXT_CHARACTERS, Decoder, Refused
-from streamner.messages.settings import TaggingSettings
+from streamner.formats.settings import ReadingSettings
 from streamner.text.tokens import tokenize
 from tests.cases import POSTS, UNTIDY_CONLL
 
@@ -79,7 +79,7 @@ class Trickle(io.BytesIO):
 def read_file(content, name="-", file_format="auto", read_size=1 << 16, **settings):
     """The posts that `streamner tag` reads from a file, and its problems by line."""
     stream = io.BufferedReader(Trickle(content, read_size))
-    batches = list(read_batches(stream, Path(name), file_format, TaggingSettings(**settings)))
+    batches = list(read_batches(stream, Path(name), file_format, ReadingSettings(**settings)))
     problems = dict(problem for batch in batches for problem in batch.problems)
     return [post for batch in batches for post in batch.posts], problems
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from streamner.formats.post_files import arrays, lines, tables
 from streamner.formats.post_files.batch import Batch
 from streamner.formats.posts import Reason, Refused
-from streamner.messages.settings import TaggingSettings
+from streamner.formats.settings import ReadingSettings
 
 FILE_FORMATS = ("auto", "lines", "json", "csv", "tsv")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -22,7 +22,7 @@ OPENS_JSON_FILE = re.compile(rb"\s*+(?:[^{]|\{[^\r\n]*[,\[{][ \t]*+[\r\n])")
 
 
 def read_batches(
-    stream: BufferedReader, path: Path, file_format: str, settings: TaggingSettings
+    stream: BufferedReader, path: Path, file_format: str, settings: ReadingSettings
 ) -> Iterator[Batch]:
     head = stream.peek()
     if not head:  # reading again would make a terminal wait for a second Ctrl-D

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamner.formats.post_files.batch import Batch
 from streamner.formats.post_files.table_lines import BadRow, Lines
 from streamner.formats.posts import MAX_PAYLOAD_BYTES, MAX_TEXT_CHARACTERS, Post, Reason, Refused
-from streamner.messages.settings import TaggingSettings
+from streamner.formats.settings import ReadingSettings
 from streamner.text.safe import for_terminal
 
 DELIMITERS = ",;\t|"
@@ -24,7 +24,7 @@ class Header(NamedTuple):
     columns: dict[str, int]  # by the field of Post that each fills
 
 
-def read_posts(stream: BufferedReader, settings: TaggingSettings, usual: str) -> Iterator[Batch]:
+def read_posts(stream: BufferedReader, settings: ReadingSettings, usual: str) -> Iterator[Batch]:
     """`usual` is the delimiter to take if the header shows none."""
     csv.field_size_limit(MAX_PAYLOAD_BYTES)
     lines, batch = Lines(stream), Batch()
@@ -63,7 +63,7 @@ def _next_row(lines: Lines, header: Header) -> list[str]:
     return row if len(names) > 1 else [delimiter.join(row)]
 
 
-def _find_header(lines: Lines, settings: TaggingSettings, usual: str) -> Header | None:
+def _find_header(lines: Lines, settings: ReadingSettings, usual: str) -> Header | None:
     wanted: dict[str, tuple[str, ...]] = {
         "text": (settings.text_field,) if settings.text_field else TEXT_COLUMNS,
         "id": (settings.id_field,) if settings.id_field else ID_COLUMNS,
