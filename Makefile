@@ -51,10 +51,10 @@ reproduce: .venv/has-train ## Repeat the papers' experiments and rewrite docs/re
 	$(BIN)/python -m offline.reproduction docs/reproduction.md build/reproduction
 
 kafka: .venv/has-dev ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and Maven
-	$(BIN)/python -m tests.broker.apache_kafka
+	$(BIN)/python -m devkit.apache_kafka
 
 chaos: .venv/has-dev ## Audit a million tweets through fifty faults, in both delivery modes
-	$(BIN)/python -m tests.broker.chaos
+	$(BIN)/python -m devkit.chaos
 
 model: .venv/spacy-lg ## Rebuild the shipped model from the stored labels and selection
 	$(BIN)/python -m offline.shipped.build
@@ -62,5 +62,5 @@ model: .venv/spacy-lg ## Rebuild the shipped model from the stored labels and se
 BENCHMARKS ?= api memory command daemon search offline accuracy
 bench: .venv/has-bench .venv/spacy-sm .venv/spacy-lg ## Measure against peers and targets; BENCHMARKS=api runs one
 	for name in $(BENCHMARKS); do \
-		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.benchmarks.$$name || exit 1; \
+		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.$$name || exit 1; \
 	done

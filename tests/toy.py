@@ -1,17 +1,13 @@
-"""A small generated corpus, and CRFsuite's own tagger as an oracle."""
+"""A small generated corpus, and what tests do with one."""
 
 import random
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
-import pycrfsuite
 
+from devkit.conll import write_conll as write_conll
+from devkit.oracle import trained_by_crfsuite as trained_by_crfsuite
 from offline.corpus import Sentence, bio_labels
-from offline.training import assemble, train
-from offline.training.design import Design
-from offline.training.lbfgs import items, read_weights
+from offline.training import train
 from offline.training.recipe import Recipe
 from streamner.features.feature import window
 from streamner.features.gazetteer import Gazetteer
@@ -40,12 +36,6 @@ def corpus(size, seed=0):
     return sentences
 
 
-def write_conll(sentences, path):
-    lines = ["".join(f"{a}\t{b}\n" for a, b in zip(*s, strict=True)) for s in sentences]
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path
-
-
 def resources():
     """One of each kind."""
     rng = np.random.default_rng(0)
@@ -60,16 +50,3 @@ def resources():
         "names": Gazetteer.of({name: kind for kind in NAMES for name in NAMES[kind][1:]}),
         "pos": train(tagged, Recipe(window("lower lower[-1] place"))).crf,
     }
-
-
-@contextmanager
-def trained_by_crfsuite(sentences, recipe):
-    """Our CRF, its design, CRFsuite's tagger of the same training, and that tagger's input."""
-    design = Design(sentences, recipe)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model")
-        recipe.trainer.write(list(design.training_examples()), design.shape, file)
-        crf = assemble(design, recipe, *read_weights(file, design.shape))
-        oracle = pycrfsuite.Tagger()
-        with oracle.open(str(file)):
-            yield crf, design, oracle, lambda s: list(items(design.examples(s), design.shape.dense))

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from devkit.pipeline import tweets
 from tests import toy
-from tests.broker.pipeline import tweets
 
 PROJECT = Path(__file__).parents[2]
 BARE = {k: v for k, v in os.environ.items() if not k.startswith(("STREAMNER_", "PYTHON"))}

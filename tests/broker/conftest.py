@@ -1,7 +1,7 @@
 import pytest
 
-from tests.broker.apache_kafka import KafkaUnavailableError
-from tests.broker.pipeline import Pipeline
+from devkit.apache_kafka import KafkaUnavailableError
+from devkit.pipeline import Pipeline
 from tests.broker.secured import SecuredKafka
 
 

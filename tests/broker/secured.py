@@ -4,7 +4,7 @@ import trustme
 from confluent_kafka.admin import AclBinding, AclBindingFilter
 from cryptography.hazmat.primitives import serialization
 
-from tests.broker.apache_kafka import Kafka, wait_until
+from devkit.apache_kafka import Kafka, wait_until
 
 PASSWORD = "correct-horse-battery"
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.broker.chaos import FAULTS, Audit, Chaos, audit, numbered
+from devkit.chaos import FAULTS, Audit, Chaos, audit, numbered
 
 
 def test_each_kind_of_fault_is_survived(bare_pipeline, tmp_path, delivery):
@@ -29,7 +29,7 @@ def test_a_crash_mid_batch_loses_tweets_only_if_the_commit_is_moved_before_the_s
         "batch_size": 100,
         "client": "group_instance_id=one",  # so that the successor need not wait for a timeout
     }
-    assert pipeline.serve(("-m", "tests.broker.sabotaged", faults), **settings).exit_status() == -9
+    assert pipeline.serve(("-m", "devkit.sabotaged", faults), **settings).exit_status() == -9
     pipeline.serve(**settings).handled(500 - pipeline.committed())
 
     assert audit(pipeline, 500) == expected

@@ -4,7 +4,7 @@ import time
 
 from confluent_kafka import TopicPartition
 
-from tests.broker.pipeline import tweets
+from devkit.pipeline import tweets
 
 LONG_POST = "A long post about nothing much. " * 200
 
@@ -207,7 +207,7 @@ def test_an_instance_that_wakes_up_expelled_commits_nothing(pipeline):
     def partitions(daemon):
         return [sample.labels["partition"] for sample in daemon.samples("consumer_lag_records")]
 
-    stale = pipeline.serve(("-m", "tests.broker.sabotaged", "freeze"), delivery="exactly-once")
+    stale = pipeline.serve(("-m", "devkit.sabotaged", "freeze"), delivery="exactly-once")
     other = pipeline.serve(delivery="exactly-once")
     stale.wait_until(
         lambda: sorted([partitions(stale), partitions(other)]) == [["0"], ["1"]],

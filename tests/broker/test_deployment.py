@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from devkit.apache_kafka import free_port
+from devkit.pipeline import fetch, tweets
 from tests.broker import confined
-from tests.broker.apache_kafka import free_port
-from tests.broker.pipeline import fetch, tweets
 from tests.broker.secured import PASSWORD
 from tests.deploy.tools import DEPLOY, UNIT, require
 

@@ -3,7 +3,7 @@ import signal
 
 import psutil
 
-from tests.broker.pipeline import Pipeline, tweets
+from devkit.pipeline import Pipeline, tweets
 
 MODES = ("at-least-once", "exactly-once")
 

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from tests.broker.apache_kafka import free_port
-from tests.broker.pipeline import renamed_model, tweets
+from devkit.apache_kafka import free_port
+from devkit.pipeline import renamed_model, tweets
 
 
 def reload(daemon):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import distributed
 import pytest
 
-from tests.broker.apache_kafka import wait_until
+from devkit.apache_kafka import wait_until
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -16,12 +16,12 @@ import psutil
 import pytest
 
 import streamner
+from devkit.apache_kafka import wait_until
 from offline.cli.select import select
 from offline.cli.train import train
 from offline.corpus import read_corpus
 from offline.scoring import score
 from streamner.errors import UsageError
-from tests.broker.apache_kafka import wait_until
 
 SEARCH = ["--features", "lexical", "--population", 12, "--generations", 12, "--finalists", 4]
 RESULTS = ("checkpoint.jsonl", "front.json", "selection.json", "report.html", "model/model.json")

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.stats import spearmanr
 
+from devkit.oracle import trained_by_crfsuite
 from offline.corpus import read_corpus
 from offline.mode.evolution import random_masks
 from offline.presets import iitp
@@ -14,7 +15,6 @@ from offline.public import public_file
 from offline.scoring import score
 from offline.selection.fitness import Fitness, Split, Task
 from offline.selection.search import QUICK, Settings
-from tests.toy import trained_by_crfsuite
 
 MASKS = 8
 

@@ -17,9 +17,9 @@ import msgspec
 import numpy as np
 import psutil
 
+from devkit.apache_kafka import temporary_kafka, wait_until
+from devkit.pipeline import Pipeline
 from offline.tweets import read_tweets
-from tests.broker.apache_kafka import temporary_kafka, wait_until
-from tests.broker.pipeline import Pipeline
 
 PARTITIONS = 4
 FIRST_ID = 1394735776701816833
@@ -72,7 +72,7 @@ class Bench:
                 running = pipeline.serve(delivery=contestant, client=None)
             else:
                 where = self._kafka.address, pipeline.group, pipeline.input, pipeline.output
-                peers = [sys.executable, "-m", "tests.benchmarks.daemon_peers"]
+                peers = [sys.executable, "-m", "benchmarks.daemon_peers"]
                 running = pipeline.run([*peers, contestant, *where])
             process, warm_up = psutil.Process(running.process.pid), count // 10
             records = self.records(shape, warm_up + count)

@@ -21,8 +21,8 @@ from confluent_kafka import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
+from devkit.apache_kafka import wait_until
 from streamner.model.directory import load_model, save_model
-from tests.broker.apache_kafka import wait_until
 
 # Failures are noticed in seconds, where the defaults would take most of a minute.
 IMPATIENT = "session_timeout_ms=4000,heartbeat_interval_ms=500,transaction_timeout_ms=8000"

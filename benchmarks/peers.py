@@ -3,12 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import replace
 
+from devkit.oracle import trained_by_crfsuite
 from offline.corpus import Sentence, read_corpus, spans
 from offline.public import public_file
 from offline.training import Lbfgs, Recipe
 from streamner.model.directory import load_model
 from streamner.text.tokens import tokenize
-from tests.toy import trained_by_crfsuite
 
 _open_models = ExitStack()
 

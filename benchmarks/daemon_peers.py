@@ -57,6 +57,6 @@ if __name__ == "__main__":
     if name == "copy_loop":
         copy_loop(*where)
     else:
-        from tests.benchmarks import peers
+        from benchmarks import peers
 
         quix_streams(getattr(peers, name)(), *where)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import click
 from tqdm import tqdm
 
-from tests.broker.apache_kafka import temporary_kafka, wait_until
-from tests.broker.pipeline import Pipeline, renamed_model
+from devkit.apache_kafka import temporary_kafka, wait_until
+from devkit.pipeline import Pipeline, renamed_model
 
 FAULTS = {
     "kill": 6,
@@ -28,7 +28,7 @@ FAULTS = {
 KEYS = 997
 JUNK = [b"\xff\xfe", b"\x00\x01avro", b'{"text": "cut', b'{"no": "text"}']
 FREEZE_SECONDS = (5.5, 11)  # always past the session timeout, and sometimes a transaction's
-COMMIT_FIRST = ("-m", "tests.broker.sabotaged", "commit-first")
+COMMIT_FIRST = ("-m", "devkit.sabotaged", "commit-first")
 
 
 class Audit(NamedTuple):

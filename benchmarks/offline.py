@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.api import real_tweets
+from devkit.conll import write_conll
 from offline.corpus import Sentence
 from streamner import load
 from streamner.model.directory import SHIPPED
 from streamner.text.tokens import tokenize
-from tests.benchmarks.api import real_tweets
-from tests.toy import write_conll
 
 # The command, with the usual number of tweets. LABELLED and TWEETS stand for files of that size.
 COMMANDS = [

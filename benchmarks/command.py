@@ -9,8 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.api import ours, real_tweets
 from streamner.formats.posts import Decoder
-from tests.benchmarks.api import ours, real_tweets
 
 USUAL_TWEETS = 100_000
 ROUNDS = 3  # the best of these is kept, on both sides

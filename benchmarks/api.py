@@ -9,10 +9,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import streamner
+from benchmarks import peers
 from offline.corpus import read_corpus
 from offline.public import public_file
 from offline.tweets import read_tweets
-from tests.benchmarks import peers
 
 PEER_SECONDS = 2
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -9,10 +10,12 @@ import time
 from pathlib import Path
 
 import click
+import psutil
+from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, NewTopic
 
 POM = Path(__file__).with_name("pom.xml")
-CLASS_PATH = Path(__file__).parents[2] / "build" / "kafka.classpath"
+CLASS_PATH = Path(__file__).parents[1] / "build" / "kafka.classpath"
 JAVA = [
     "java",
     "-Xmx512m",
@@ -20,6 +23,7 @@ JAVA = [
     "-XX:TieredStopAtLevel=1",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 ]
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 ONE_QUICK_NODE = {
     "process.roles": "broker,controller",
     "node.id": 1,
@@ -133,23 +137,57 @@ class Kafka:
     def _is_up(self):
         if self.process.poll() is not None:
             raise RuntimeError(f"Kafka has exited: {self._log.read_text()[-2000:]}")
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(KafkaException):
             return self.admin.list_topics(timeout=0.5).brokers
 
 
 @contextlib.contextmanager
 def temporary_kafka(port=None):
+    """For the whole life of a program: however that is stopped, no child and no data remain."""
+    with _interrupted_by_signals(), tempfile.TemporaryDirectory() as folder:
+        try:
+            with Kafka(Path(folder), port) as kafka:
+                yield kafka
+        except KafkaUnavailableError as error:
+            raise click.ClickException(str(error)) from None
+        finally:
+            _kill_children()
+
+
+@contextlib.contextmanager
+def _interrupted_by_signals():
+    """Each of them acts as Ctrl-C does."""
+    received = []
+
+    def interrupt(number, _):
+        if not received:  # a second one would cut the clearing up short
+            received.append(number)
+            raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as SIGHUP is under nohup
+            signal.signal(number, interrupt)
     try:
-        with tempfile.TemporaryDirectory() as folder, Kafka(Path(folder), port) as kafka:
-            yield kafka
-    except KafkaUnavailableError as error:
-        raise click.ClickException(str(error)) from None
+        yield
+    except Exception:
+        if received:  # confluent-kafka can turn the interrupt into an error of its own
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _kill_children():
+    """A signal can come after a process has started and before we hold its handle."""
+    children = psutil.Process().children(recursive=True)
+    for child in children:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
+    psutil.wait_procs(children, timeout=10)
 
 
 @click.command()
 @click.option("--port", default=9092, show_default=True)
 def main(port):
-    """Run Kafka with the daemon's default topics until Ctrl-C, then delete its data."""
+    """Run Kafka with the daemon's default topics until Ctrl-C or SIGTERM, then delete its data."""
     with contextlib.suppress(KeyboardInterrupt), temporary_kafka(port) as kafka:
         kafka.create_topics("tweets", "tweets.tagged", "tweets.dead-letters", partitions=4)
         print(f"Kafka is up. Try: streamner serve --bootstrap-servers {kafka.address}", flush=True)

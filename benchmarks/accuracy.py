@@ -7,13 +7,13 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import streamner
+from benchmarks import peers
+from benchmarks.api import microseconds, real_tweets
 from offline.corpus import Sentence, read_corpus
 from offline.evaluation import Evaluation, evaluate
 from offline.public import public_file
 from offline.training.calibration import calibration_error, outcomes
 from offline.tweets import read_tweets
-from tests.benchmarks import peers
-from tests.benchmarks.api import microseconds, real_tweets
 
 NOT_NAMES = {
     "CARDINAL",

@@ -1,0 +1,1 @@
+"""The speed, memory and accuracy targets. `make bench` runs them."""
