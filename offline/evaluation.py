@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from offline.corpus import UNTYPED, Sentence, Span, spans, with_one_spelling
+from offline.corpus import UNTYPED, Sentence, Span, in_characters, with_one_spelling
 from offline.scoring import Scores, score_spans
 from streamner import Tagger
+from streamner.text.tokens import Tokens
 
 RESAMPLES = 2000
 
@@ -67,21 +67,18 @@ class Evaluation:
 def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = False) -> Evaluation:
     """With `from_text`, our tokenizer splits the tweets again, as it would in service."""
     texts = [" ".join(tokens) for tokens, _ in sentences]
-    gold = [_in_characters(*sentence) for sentence in with_one_spelling(sentences, tagger.types)]
+    places = Tokens.from_words([tokens for tokens, _ in sentences]).spans()
+    labels = [sentence.labels for sentence in with_one_spelling(sentences, tagger.types)]
+    gold = list(map(in_characters, labels, places))
     if from_text:
         predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
     else:
         tweets = [tokens for tokens, _ in sentences]
-        predicted = list(map(_in_characters, tweets, tagger.tag_tokens(tweets)))
+        predicted = list(map(in_characters, tagger.tag_tokens(tweets), places))
     if {UNTYPED} in (set(tagger.types), {kind for tweet in gold for _, _, kind in tweet}):
         # One side tells no types apart, so the other's can be neither right nor wrong.
         gold, predicted = _without_types(gold), _without_types(predicted)
     return Evaluation(texts, gold, predicted)
-
-
-def _in_characters(tokens: Sequence[str], labels: Sequence[str]) -> list[Span]:
-    starts = [0, *accumulate(len(token) + 1 for token in tokens)]
-    return [(starts[first], starts[end] - 1, kind) for first, end, kind in spans(labels)]
 
 
 def _without_types(tweets: list[list[Span]]) -> list[list[Span]]:

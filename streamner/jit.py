@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,8 +13,12 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from streamner.kernel_cache import KernelCache
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Rows = NDArray[np.int32]  # numbers of rows in some table
+Records = NDArray[np.void]  # of a `record_type`
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Callers allocate every array, so compiled code can do without reference counting, which
@@ -21,21 +26,27 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+def record_type(integers: str, floats: str = "") -> np.dtype[np.void]:
+    """Named fields, which compiled code and numpy both read as `record["name"]`."""
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in floats.split()]
+    return np.dtype(fields, align=True)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_fingerprint(folder):08x}"  # which names the cached files
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no writable cache folder: compile at every start
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no writable cache folder: compile at every start
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 @cache
 def _fingerprint(folder: Path) -> int:
     """Of the code that kernels call: numba itself only notices changes to a kernel's own file."""
     package = Path(__file__).parent
-    shared = "jit.py", "crf/*.py", "features/*.py", "text/characters.py", "text/scanner.py"
+    shared = "jit.py", "crf/*.py", "features/*.py", "text/*.py"
     files = sorted({*folder.glob("*.py"), *(file for x in shared for file in package.glob(x))})
     return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
@@ -45,24 +56,26 @@ def inner(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
 
 
-def _prefetch(_: Any, rows: Any, row: Any, column: Any) -> Any:
+def _prefetch(_: Any, array: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        item = builder.bitcast(item_address(context, builder, signature, args), cgutils.voidptr_t)
+        indices = cgutils.unpack_tuple(builder, args[1])
+        item = item_address(context, builder, array, args[0], indices)
+        item = builder.bitcast(item, cgutils.voidptr_t)
         for_reading, keep_near, of_data = map(ir.IntType(32), (0, 3, 1))
         call_llvm(builder, "prefetch.p0", ir.VoidType(), item, for_reading, keep_near, of_data)
 
-    return numba.none(rows, numba.intp, numba.intp), generate
+    return numba.none(array, numba.types.UniTuple(numba.intp, array.ndim)), generate
 
 
-# prefetch(rows, row, column) starts to bring that item in from memory, without waiting for it.
+# prefetch(array, indices) starts to bring that item in from memory, without waiting for it.
 prefetch = numba.extending.intrinsic(_prefetch)
 
 
-def item_address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Of the item that an intrinsic's first arguments name: a matrix, a row and a column."""
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, args[0])
-    return cgutils.get_item_pointer(context, builder, kind, array, args[1:3])
+def item_address(context: Any, builder: Any, kind: Any, array: Any, indices: Any) -> Any:
+    """For an intrinsic. Under NUMBA_BOUNDSCHECK it is checked, as numba's own indexing is."""
+    array = context.make_array(kind)(context, builder, array)
+    checked = context.enable_boundscheck
+    return cgutils.get_item_pointer(context, builder, kind, array, indices, boundscheck=checked)
 
 
 def call_llvm(builder: Any, name: str, returns: Any, *args: Any, fast: bool = False) -> Any:

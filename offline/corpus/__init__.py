@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from offline.corpus import conll, exports
-from offline.corpus.labels import UNTYPED, Sentence, spans, untyped, with_one_spelling
+from offline.corpus.labels import (
+    UNTYPED,
+    Sentence,
+    in_characters,
+    spans,
+    untyped,
+    with_one_spelling,
+)
 from offline.corpus.unreadable import UnreadableLine
 from streamner.errors import StreamnerError
 from streamner.formats.files import read_lines
@@ -17,6 +24,7 @@ __all__ = [
     "Sentence",
     "Span",
     "bio_labels",
+    "in_characters",
     "read_corpus",
     "read_tagged",
     "spans",

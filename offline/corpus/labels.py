@@ -30,6 +30,11 @@ def spans(labels: Sequence[str]) -> list[Span]:
     return found
 
 
+def in_characters(labels: Sequence[str], places: Sequence[tuple[int, int]]) -> list[Span]:
+    """The entities as spans of characters, given each token's start and end."""
+    return [(places[first][0], places[end - 1][1], kind) for first, end, kind in spans(labels)]
+
+
 def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:
     """The same entities, all of one type."""
     return [

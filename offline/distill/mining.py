@@ -7,9 +7,7 @@ import numpy as np
 
 from offline.corpus import Sentence, spans
 from offline.words.counting import PERSONAL
-from streamner.crf.spans import START, TYPE
 from streamner.features.gazetteer import Gazetteer
-from streamner.features.phrases import FIRST_TOKEN
 from streamner.features.vocabulary import distinct_words
 from streamner.text.tokens import Tokens
 
@@ -50,6 +48,6 @@ def _occurrences(names: list[str], sentences: Sequence[Sentence]) -> np.ndarray:
         tokens = Tokens.from_words([s.tokens for s in sentences[first : first + TWEETS_AT_ONCE]])
         numbers, words = distinct_words(tokens)
         matches = numbered.find(tokens, words.lower.keys[numbers])
-        whole_tokens = matches[:, START] == tokens.starts[matches[:, FIRST_TOKEN]]
-        counts += np.bincount(matches[whole_tokens, TYPE], minlength=len(counts))
+        whole_tokens = matches["start"] == tokens.starts[matches["first_token"]]
+        counts += np.bincount(matches["kind"][whole_tokens], minlength=len(counts))
     return counts[1:]

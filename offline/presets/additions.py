@@ -9,10 +9,10 @@ from offline.training import Recipe
 from offline.words.brown_file import read_clusters
 from offline.words.lexicon_file import load_lexicon
 from streamner.errors import UsageError
-from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
 from streamner.features.gazetteer import Gazetteer
 from streamner.formats.name_lists import list_files, read_phrases, typings
+from streamner.model.weights import Resource
 
 
 def representation_features(name: str) -> tuple[Feature, ...]:

@@ -11,9 +11,8 @@ from offline.corpus import read_tagged
 from offline.public import public_file
 from offline.training import Recipe, Sgd, train
 from offline.words.brown_file import read_clusters
-from streamner.features.attributes import Resource
 from streamner.features.feature import Feature, window
-from streamner.model.weights import Crf
+from streamner.model.weights import Crf, Resource
 from streamner.tagging.scorer import Scorer
 from streamner.text.tokens import Tokens
 

@@ -11,12 +11,12 @@ from math import fsum
 from offline.corpus import Sentence
 from offline.mode.evolution import Masks
 from offline.training import Recipe
-from streamner.features.attributes import Resource
 from streamner.features.extractor import Extractor
 from streamner.features.feature import Feature
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
-from streamner.model.weights import Crf
+from streamner.model.weights import Crf, Resource
+from streamner.tagging.scorer import sources
 
 Charges = dict[object, float]  # each piece of work, with its price
 
@@ -39,16 +39,19 @@ class TaggingCost:
 
 
 def _charges(features: Sequence[Feature], resources: Mapping[str, Resource]) -> list[Charges]:
-    extractor = Extractor(features, resources, reads_mentions=False)
+    extractor = Extractor(features, sources(resources), reads_mentions=False)
 
     def of(feature: Feature) -> Charges:
         charges: Charges = {part.attribute: ATTRIBUTE for part in feature.parts}
         charges |= {("resource", x): _price(resources[x], resources) for x in feature.resources}
-        offsets = {part.offset for part in feature.parts}
-        if len(offsets) > 1 or any(part.attribute in extractor.of_tweet for part in feature.parts):
+        if not extractor.folds(feature):
             return charges | {feature: UNFOLDED_PART * len(feature.parts)}
         own = VECTOR_FEATURE if feature in extractor.vector_features else FOLDED_FEATURE
-        return charges | {feature: own} | dict.fromkeys(offsets - {0}, OFFSET)
+        return (
+            charges
+            | {feature: own}
+            | {part.offset: OFFSET for part in feature.parts if part.offset}
+        )
 
     return [of(feature) for feature in features]
 

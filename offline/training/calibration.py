@@ -8,7 +8,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from offline.corpus import Sentence, spans
+from offline.corpus import Sentence, in_characters
 from offline.scoring import score
 from streamner.model.model import Calibration, Model
 from streamner.tagging.tagger import Tagger
@@ -50,7 +50,7 @@ def outcomes(tagger: Tagger, sentences: Sequence[Sentence]) -> Outcomes:
     found = tagger.tag_batch([" ".join(sentence.tokens) for sentence in sentences])
     confidences, right = [], []
     for sentence, at, entities in zip(sentences, places, found, strict=True):
-        gold = {(at[first][0], at[end - 1][1], kind) for first, end, kind in spans(sentence.labels)}
+        gold = in_characters(sentence.labels, at)
         confidences += [entity.confidence for entity in entities]
         right += [(entity.start, entity.end, entity.type) in gold for entity in entities]
     return np.array(confidences), np.array(right, bool)

@@ -12,10 +12,10 @@ import numpy as np
 from offline.corpus import Sentence
 from offline.training.examples import Examples, Shape, frequent_keys
 from offline.training.recipe import Recipe
-from streamner.features.attributes import Resource
-from streamner.features.extractor import FIRST_WEIGHT, Extractor
+from streamner.features.extractor import Extractor
 from streamner.features.keys import build_index, look_up
-from streamner.model.weights import resources_for
+from streamner.model.weights import Resource, resources_for
+from streamner.tagging.scorer import sources
 from streamner.text.tokens import Tokens
 
 FOLDS = 5
@@ -30,15 +30,14 @@ class Design:
         self._mentions = reads_mentions(sentences)
         self.labels = tuple(sorted({label for sentence in sentences for label in sentence.labels}))
         self.resources = self._resources(sentences)
-        self.extractor = Extractor(recipe.features, self.resources, self._mentions)
+        self.extractor = self._extractor(self.resources)
         self._parts = list(self._cut(sentences))
         self.keys = frequent_keys(
             (extractor.columns(_tokens(part)).keys for part, extractor in self._parts),
             recipe.min_count,
         )
         self._index = build_index(self.keys)
-        dense = self.extractor.dense.copy()
-        dense[:, FIRST_WEIGHT] += len(self.keys) + 1
+        dense = self.extractor.dense(len(self.keys) + 1)
         self.shape = Shape(len(self.keys) + 1 + self.extractor.dense_rows, len(self.labels), dense)
 
     def training_examples(self) -> Iterator[Examples]:
@@ -59,6 +58,9 @@ class Design:
         made = {name: self._recipe.from_labels[name](sentences) for name in self._lists()}
         return resources_for(self._recipe.features, {**self._recipe.resources, **made})
 
+    def _extractor(self, resources: Mapping[str, Resource]) -> Extractor:
+        return Extractor(self._recipe.features, sources(resources), self._mentions)
+
     def _lists(self) -> set[str]:
         used = chain.from_iterable(feature.resources for feature in self._recipe.features)
         return set(self._recipe.from_labels).intersection(used)
@@ -70,9 +72,7 @@ class Design:
             extractor = self.extractor
             if self._lists():
                 outside = [s for s, own in zip(sentences, folds, strict=True) if own != fold]
-                extractor = Extractor(
-                    self._recipe.features, self._resources(outside), self._mentions
-                )
+                extractor = self._extractor(self._resources(outside))
             count = -(-len(inside) // TWEETS_PER_PART)
             yield from ((inside[first::count], extractor) for first in range(count))
 

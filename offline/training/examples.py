@@ -4,22 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, IMPOSSIBLE, load, store
-from streamner.crf.chain import transition_tables, viterbi
-from streamner.crf.dense import weigh
-from streamner.features.attributes import VECTOR_SCALE
-from streamner.features.extractor import DIMENSIONS, FIRST_DIMENSION, FIRST_WEIGHT, OFFSET
-from streamner.features.keys import ABSENT, Keys, Rows
-from streamner.jit import Floats, Ints, inner, kernel
+from streamner.crf.chain import Transitions, viterbi
+from streamner.crf.scores import Vectors, score_tokens
+from streamner.features.keys import ABSENT, Keys
+from streamner.jit import Floats, Ints, Records, Rows
 
 
 class Examples(NamedTuple):
     rows: Rows  # [token, sparse feature]: a row of weights, or 0
     words: Rows  # each token's row in `vectors`
-    vectors: NDArray[np.int8]
+    vectors: Vectors
     bounds: Ints
     labels: Ints
 
@@ -29,7 +25,7 @@ class Shape(NamedTuple):
 
     rows: int
     labels: int
-    dense: Ints  # as `Extractor.dense`, but with rows counted from the very first
+    dense: Records  # of DENSE_FEATURE
 
 
 class Trainer(Protocol):
@@ -53,52 +49,8 @@ def frequent_keys(batches: Iterable[Keys], min_count: int) -> Keys:
 
 def predict(examples: Examples, shape: Shape, weights: Floats, transitions: Floats) -> Ints:
     """The best label of each token."""
-    tokens = len(examples.words)
-    scores, labels = blocks.zeros(tokens, shape.labels), np.empty(tokens, np.int64)
-    _score_all(*examples[:4], shape.dense, blocks.padded(weights), padding(shape), scores)
-    viterbi(scores, examples.bounds, transition_tables(transitions), np.empty_like(scores), labels)
+    rows, words, vectors, bounds, _ = examples
+    weights, labels = blocks.padded(weights), np.empty(len(words), np.int64)
+    scores = score_tokens(weights, shape.labels, rows, shape.dense, words, vectors, bounds)
+    viterbi(scores, bounds, Transitions.of(transitions), np.empty_like(scores), labels)
     return labels
-
-
-def padding(shape: Shape) -> Floats:
-    return blocks.padded(np.zeros((1, shape.labels), np.float32), IMPOSSIBLE)
-
-
-@inner
-def score_tweet(
-    rows: Rows,
-    words: Rows,
-    vectors: NDArray[np.int8],
-    dense: Ints,
-    weights: Floats,
-    start: Floats,
-    scores: Floats,
-) -> None:
-    for token in range(len(words)):
-        for column in range(0, weights.shape[1], BLOCK):
-            score = load(start, 0, column)
-            for feature in range(rows.shape[1]):
-                score = score + load(weights, rows[token, feature], column)
-            for feature in range(len(dense)):
-                other, first = token + dense[feature, OFFSET], dense[feature, FIRST_DIMENSION]
-                if 0 <= other < len(words):
-                    vector = vectors[words[other], first : first + dense[feature, DIMENSIONS]]
-                    row = dense[feature, FIRST_WEIGHT]
-                    score = score + weigh(vector, weights, row, column) * VECTOR_SCALE
-            store(scores, token, column, score)
-
-
-@kernel
-def _score_all(
-    rows: Rows,
-    words: Rows,
-    vectors: NDArray[np.int8],
-    bounds: Ints,
-    dense: Ints,
-    weights: Floats,
-    start: Floats,
-    scores: Floats,
-) -> None:
-    for tweet in range(len(bounds) - 1):
-        own = slice(bounds[tweet], bounds[tweet + 1])
-        score_tweet(rows[own], words[own], vectors, dense, weights, start, scores[own])

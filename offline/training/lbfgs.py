@@ -10,8 +10,8 @@ import numpy as np
 import pycrfsuite
 
 from offline.training.examples import Examples, Shape
-from streamner.features.attributes import VECTOR_SCALE
-from streamner.jit import Floats, Ints
+from streamner.crf.scores import VECTOR_SCALE
+from streamner.jit import Floats, Records
 
 Item = dict[str, float]
 
@@ -48,7 +48,7 @@ class Lbfgs:
         trainer.train(str(file))
 
 
-def items(examples: Examples, dense: Ints) -> Iterator[list[Item]]:
+def items(examples: Examples, dense: Records) -> Iterator[list[Item]]:
     """Each tweet as CRFsuite takes it. Names are row numbers, which any text is safe in."""
     names = [list(map(str, range(row, row + size))) for _, _, size, row in dense.tolist()]
     for first, end in pairwise(examples.bounds.tolist()):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from offline.corpus import Sentence
 from offline.training.examples import Trainer
 from offline.training.lbfgs import Lbfgs
-from streamner.features.attributes import Resource
 from streamner.features.feature import Feature
+from streamner.model.weights import Resource
 
 ListMaker = Callable[[Sequence[Sentence]], Resource]
 

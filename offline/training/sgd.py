@@ -6,30 +6,28 @@ the thousands of small trainings of a search, and corpora too large for CRFsuite
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
-from offline.training.examples import Examples, Shape, padding, score_tweet
+from offline.training.examples import Examples, Shape
 from streamner.crf import blocks
 from streamner.crf.blocks import BLOCK, load, store, total
-from streamner.crf.chain import (
-    BACKWARD,
-    EMISSION,
-    FORWARD,
-    ODDS_FROM,
-    ROWS_PER_TOKEN,
-    forward_backward,
-    transition_tables,
-    workspace,
-)
-from streamner.features.attributes import VECTOR_SCALE
-from streamner.features.extractor import DIMENSIONS, FIRST_DIMENSION, FIRST_WEIGHT, OFFSET
-from streamner.features.keys import SEED, Rows, mix
-from streamner.jit import Floats, Ints, inner, kernel
+from streamner.crf.chain import Odds, Transitions, forward_backward
+from streamner.crf.scores import VECTOR_SCALE, no_scores, score_chain
+from streamner.features.keys import SEED, mix
+from streamner.jit import Floats, Ints, Records, Rows, inner, kernel
 
 TWEETS_PER_STEP = 50  # between updates of the transitions and of the learning rate
 NEGLIGIBLE = 1e-4  # a token's squared gradient below which it is not worth an update
+
+
+class Step(NamedTuple):
+    rate: float
+    vector_rate: float
+    dropout: float
+    noise: np.uint64  # decides which features are hidden
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Sgd:
 
     def fit(self, parts: Sequence[Examples], shape: Shape) -> tuple[Floats, Floats]:
         rng = np.random.default_rng(self.seed)
-        weights, start = blocks.zeros(shape.rows, shape.labels), padding(shape)
+        weights, start = blocks.zeros(shape.rows, shape.labels), no_scores(shape.labels)
         transitions = np.zeros((shape.labels, shape.labels), np.float32)
         squares = np.ones(shape.rows, np.float32)
         transition_squares = np.ones_like(transitions)
@@ -52,30 +50,30 @@ class Sgd:
             part = parts[number]
             longest = int(np.diff(part.bounds).max())
             shown = np.empty((longest, part.rows.shape[1]), np.int32)
-            scores, work = blocks.zeros(longest, shape.labels), workspace(longest, shape.labels)
+            scores, odds = blocks.zeros(longest, shape.labels), Odds.room_for(longest, shape.labels)
             order = rng.permutation(len(part.bounds) - 1)
             for first in range(0, len(order), TWEETS_PER_STEP):
                 rate = self.rate * (1 - (turn + first / len(order)) / len(turns))
                 gradient = blocks.zeros(shape.labels, shape.labels)
+                noise = np.uint64(rng.integers(1 << 62))
                 _learn(
                     part,
                     order[first : first + TWEETS_PER_STEP],
                     shape.dense,
-                    (rate, rate * self.vector_rate, self.dropout),
-                    np.uint64(rng.integers(1 << 62)),
-                    transition_tables(transitions),
+                    Step(rate, rate * self.vector_rate, self.dropout, noise),
+                    Transitions.of(transitions),
                     start,
                     weights,
                     squares,
                     gradient,
                     shown,
                     scores,
-                    work,
+                    odds,
                 )
                 transition_squares += gradient[:, : shape.labels] ** 2
                 transitions += 5 * rate * gradient[:, : shape.labels] / np.sqrt(transition_squares)
         if self.dropout:
-            weights[: shape.dense[:, FIRST_WEIGHT].min(initial=shape.rows)] *= 1 - self.dropout
+            weights[: shape.dense["first_row"].min(initial=shape.rows)] *= 1 - self.dropout
         return weights[:, : shape.labels], transitions
 
 
@@ -83,20 +81,19 @@ class Sgd:
 def _learn(
     examples: Examples,
     tweets: Ints,
-    dense: Ints,
-    settings: tuple[float, float, float],
-    noise: np.uint64,
-    tables: Floats,
+    dense: Records,
+    step: Step,
+    transitions: Transitions,
     start: Floats,
     weights: Floats,
     squares: Floats,
     transition_gradient: Floats,
     shown: Rows,
     scores: Floats,
-    work: Floats,
+    odds: Odds,
 ) -> None:
     rows, words, vectors, bounds, labels = examples
-    rate, vector_rate, dropout = settings
+    rate, vector_rate, dropout, noise = step
     hidden_below = np.uint64(dropout * 2.0**64)
     for tweet in tweets:
         first, length = bounds[tweet], bounds[tweet + 1] - bounds[tweet]
@@ -108,13 +105,13 @@ def _learn(
                 hidden = mix(noise, feature) < hidden_below
                 shown[token, feature] = 0 if hidden else rows[first + token, feature]
         own_words, wanted = words[first : first + length], labels[first : first + length]
-        score_tweet(shown, own_words, vectors, dense, weights, start, scores)
-        forward_backward(scores, 0, length, tables, work)
+        score_chain(weights, shown, dense, own_words, vectors, start, scores)
+        forward_backward(scores, 0, length, transitions, odds)
         previous = np.float32(0)
         for token in range(length):
-            square = _gradient(work, token, wanted[token], scores)
+            square = _gradient(odds, token, wanted[token], scores)
             if token and square + previous > NEGLIGIBLE:
-                _count_transitions(work, token, wanted, tables, transition_gradient)
+                _count_transitions(odds, token, wanted, transitions.odds_from, transition_gradient)
             previous = square
             if square < NEGLIGIBLE:
                 continue
@@ -122,26 +119,26 @@ def _learn(
                 if row:
                     squares[row] += square
                     _add(weights, row, scores, token, rate / np.sqrt(squares[row]))
-            for feature in range(len(dense)):
-                other, row = token + dense[feature, OFFSET], dense[feature, FIRST_WEIGHT]
+            for feature in dense:
+                other, row = token + feature["offset"], feature["first_row"]
                 if 0 <= other < length:
                     squares[row] += square
-                    step = vector_rate * VECTOR_SCALE / np.sqrt(squares[row])
-                    vector = vectors[own_words[other], dense[feature, FIRST_DIMENSION] :]
-                    for at in range(dense[feature, DIMENSIONS]):
-                        _add(weights, row + at, scores, token, step * vector[at])
+                    size = vector_rate * VECTOR_SCALE / np.sqrt(squares[row])
+                    vector = vectors[own_words[other], feature["first_dimension"] :]
+                    for at in range(feature["dimensions"]):
+                        _add(weights, row + at, scores, token, size * vector[at])
 
 
 @inner
-def _gradient(work: Floats, token: int, wanted: int, gradients: Floats) -> np.float32:
+def _gradient(odds: Odds, token: int, wanted: int, gradients: Floats) -> np.float32:
     """Write the right label less each label's probability, and return its squared length."""
-    row, mass, square = ROWS_PER_TOKEN * token, np.float32(0), np.float32(0)
-    for column in range(0, work.shape[1], BLOCK):
-        odds = load(work, row + FORWARD, column) * load(work, row + EMISSION, column)
-        store(gradients, token, column, odds * load(work, row + BACKWARD, column))
+    mass = square = np.float32(0)
+    for column in range(0, gradients.shape[1], BLOCK):
+        so_far = load(odds.before, token, column) * load(odds.own, token, column)
+        store(gradients, token, column, so_far * load(odds.after, token, column))
         mass += total(load(gradients, token, column))
     right = gradients[token, wanted] / mass
-    for column in range(0, work.shape[1], BLOCK):
+    for column in range(0, gradients.shape[1], BLOCK):
         chances = load(gradients, token, column) * (-1 / mass)
         store(gradients, token, column, chances)
         square += total(chances * chances)
@@ -151,21 +148,20 @@ def _gradient(work: Floats, token: int, wanted: int, gradients: Floats) -> np.fl
 
 @inner
 def _count_transitions(
-    work: Floats, token: int, wanted: Ints, tables: Floats, gradient: Floats
+    odds: Odds, token: int, wanted: Ints, steps: Floats, gradient: Floats
 ) -> None:
     """Add the right transition into this token, less each transition's probability."""
-    before, here, count = ROWS_PER_TOKEN * (token - 1), ROWS_PER_TOKEN * token, len(gradient)
+    own, before, after = odds
     past = mass = np.float32(0)
-    for column in range(0, work.shape[1], BLOCK):
-        past += total(load(work, before + FORWARD, column) * load(work, before + EMISSION, column))
-        future = load(work, here + EMISSION, column) * load(work, here + BACKWARD, column)
-        mass += total(future * load(work, here + FORWARD, column))
-    for column in range(0, work.shape[1], BLOCK):
-        future = load(work, here + EMISSION, column) * load(work, here + BACKWARD, column)
-        future = future * (1 / mass)
-        for label in range(count):
-            share = work[before + FORWARD, label] * work[before + EMISSION, label] / past
-            chances = load(tables, ODDS_FROM * count + label, column) * future * share
+    for column in range(0, own.shape[1], BLOCK):
+        past += total(load(before, token - 1, column) * load(own, token - 1, column))
+        future = load(own, token, column) * load(after, token, column)
+        mass += total(future * load(before, token, column))
+    for column in range(0, own.shape[1], BLOCK):
+        future = load(own, token, column) * load(after, token, column) * (1 / mass)
+        for label in range(len(gradient)):
+            share = before[token - 1, label] * own[token - 1, label] / past
+            chances = load(steps, label, column) * future * share
             store(gradient, label, column, load(gradient, label, column) - chances)
     gradient[wanted[token - 1], wanted[token]] += 1
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from streamner.features.attributes import CAPITALISED, CAPITALS, PROSE, SMALL, case, place, style
-from streamner.features.keys import Rows
 from streamner.features.vocabulary import distinct_words
-from streamner.jit import Ints
+from streamner.jit import Ints, Rows
 from streamner.text.tokens import Tokens
 
 SHARES = (0.02, 0.1, 0.3, 0.55, 0.8, 0.95)

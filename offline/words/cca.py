@@ -16,9 +16,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from offline.words.capitals import Capitals
 from offline.words.counting import common_words, numbered
-from streamner.features.keys import Rows
 from streamner.features.lexicon import Lexicon
-from streamner.jit import Floats, Ints
+from streamner.jit import Floats, Ints, Rows
 
 CONTEXT_WORDS = 20_000  # rarer neighbours all count as one word
 CLUSTER_COUNTS = (100, 400, 1500)

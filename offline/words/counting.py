@@ -9,9 +9,10 @@ import numpy as np
 
 from offline.tweets import token_batches
 from streamner.errors import StreamnerError
-from streamner.features.keys import Rows, build_index, look_up
+from streamner.features.keys import build_index, look_up
 from streamner.features.vocabulary import distinct_words
 from streamner.features.words import Words
+from streamner.jit import Rows
 from streamner.text.tokens import Tokens
 
 MOST_COUNTED = 3_000_000  # distinct words held at once; past that, the rarer half is dropped

@@ -3,11 +3,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from streamner.features.attributes import Resource
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
 from streamner.model.directory import FORMAT, load_model
-from streamner.model.weights import Crf
+from streamner.model.weights import Crf, Resource
 from streamner.text.safe import for_terminal
 
 model_option = click.option(

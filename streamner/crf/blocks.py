@@ -46,7 +46,9 @@ def padded(rows: Floats, fill: float = 0.0) -> Floats:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.bitcast(item_address(context, builder, signature, args), _VECTOR.as_pointer())
+    rows, row, column = args[:3]
+    item = item_address(context, builder, signature.args[0], rows, [row, column])
+    return builder.bitcast(item, _VECTOR.as_pointer())
 
 
 def _splat(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -148,4 +150,4 @@ def exp(block: Any) -> Any:
 @inner
 def prefetch_row(rows: Floats, row: int) -> None:
     for column in range(0, rows.shape[1], _CACHE_LINE // 4):
-        prefetch(rows, row, column)
+        prefetch(rows, (row, column))

@@ -3,34 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamner.crf.chain import (
-    BACKWARD,
-    EMISSION,
-    FORWARD,
-    ODDS_FROM,
-    ROWS_PER_TOKEN,
-    TABLES,
-    forward_backward,
-)
-from streamner.jit import Floats, Ints, inner, kernel
+from streamner.crf.chain import Odds, Transitions, forward_backward
+from streamner.jit import Floats, Ints, Records, inner, kernel, record_type
 
-# Columns of a span.
-TWEET, START, END, TYPE, SPAN_COLUMNS = range(5)
-# Rows of a scheme: for each label, its type, and that type's B- and I- labels. -1 is none.
-TYPE_OF, BEGIN_OF, INSIDE_OF = range(3)
+TOKEN_SPAN = record_type("first_token end_token type", floats="probability")
+# What a label means: its type, and that type's B- and I- labels. -1 is none.
+ROLE = record_type("type begin inside")
 
 
-def bio_scheme(labels: Sequence[str], types: Sequence[str]) -> Ints:
+def roles_of(labels: Sequence[str], types: Sequence[str]) -> Records:
     numbers = {label: number for number, label in enumerate(labels)}
-    rows = [
+    roles = [
         (types.index(x[2:]), numbers.get(f"B-{x[2:]}", -1), numbers.get(f"I-{x[2:]}", -1))
         if x != "O"
         else (-1, -1, -1)
         for x in labels
     ]
-    return np.array(rows, np.int64).T.copy()
+    return np.array(roles, ROLE)
 
 
 @kernel
@@ -38,30 +28,35 @@ def find_spans(
     labels: Ints,
     scores: Floats,
     bounds: Ints,
-    tables: Floats,
-    scheme: Ints,
-    work: Floats,
-    spans: Ints,
-    probabilities: NDArray[np.float64],
+    transitions: Transitions,
+    roles: Records,
+    odds: Odds,
+    spans: Records,
 ) -> int:
-    """Fill in the spans, in token numbers, as conlleval reads them. Returns their count."""
+    """Fill in the spans, as conlleval reads them. Returns their count."""
     count = 0
-    for tweet in range(len(bounds) - 1):
-        first, limit = bounds[tweet], bounds[tweet + 1]
+    for chain in range(len(bounds) - 1):
+        first, limit = bounds[chain], bounds[chain + 1]
         start, weighed = first, False
         while start < limit:
-            label, end = labels[start], start + 1
-            if scheme[TYPE_OF, label] >= 0:
-                begin, inside = scheme[BEGIN_OF, label], scheme[INSIDE_OF, label]
+            role, end = roles[labels[start]], start + 1
+            if role["type"] >= 0:
+                begin, inside = role["begin"], role["inside"]
                 while end < limit and labels[end] == inside:
                     end += 1
-                if not weighed:  # most tweets have no entity, and are spared this
-                    forward_backward(scores, first, limit - first, tables, work)
+                if not weighed:  # a chain with no entity is spared this
+                    forward_backward(scores, first, limit - first, transitions, odds)
                     weighed = True
-                spans[count, TWEET], spans[count, TYPE] = tweet, scheme[TYPE_OF, label]
-                spans[count, START], spans[count, END] = start, end
-                probabilities[count] = _probability(
-                    start - first, end - first, limit - first, begin, inside, tables, work
+                span = spans[count]
+                span["first_token"], span["end_token"], span["type"] = start, end, role["type"]
+                span["probability"] = _probability(
+                    start - first,
+                    end - first,
+                    limit - first,
+                    begin,
+                    inside,
+                    transitions.odds_from,
+                    odds,
                 )
                 count += 1
             start = end
@@ -70,7 +65,7 @@ def find_spans(
 
 @inner
 def _probability(
-    start: int, end: int, length: int, begin: int, inside: int, tables: Floats, work: Floats
+    start: int, end: int, length: int, begin: int, inside: int, steps: Floats, odds: Odds
 ) -> float:
     """The span opens with B-, or with an I- that continues nothing, and no I- follows it."""
     result = 0.0
@@ -78,44 +73,28 @@ def _probability(
         label = inside if way else begin
         if label < 0:
             continue
-        chance = _marginal(start, label, tables, work)
+        chance = _chance(start, label, odds.before[start], len(steps), odds)
         if way and start > 0:
-            chance -= _marginal(start - 1, inside, tables, work) * _then(
-                start, inside, inside, tables, work
-            )
-            if begin >= 0:
-                chance -= _marginal(start - 1, begin, tables, work) * _then(
-                    start, begin, inside, tables, work
-                )
+            for last in (inside, begin):
+                if last >= 0:
+                    was = _chance(start - 1, last, odds.before[start - 1], len(steps), odds)
+                    chance -= was * _chance(start, inside, steps[last], len(steps), odds)
         for step in range(start + 1, end):
-            chance *= _then(step, label, inside, tables, work)
+            chance *= _chance(step, inside, steps[label], len(steps), odds)
             label = inside
         if end < length and inside >= 0:
-            chance *= 1 - _then(end, label, inside, tables, work)
+            chance *= 1 - _chance(end, inside, steps[label], len(steps), odds)
         result += chance
     return min(max(result, 0.0), 1.0)
 
 
 @inner
-def _marginal(step: int, label: int, tables: Floats, work: Floats) -> float:
-    """The probability of this label at this token."""
-    return _share(step, label, work, ROWS_PER_TOKEN * step + FORWARD, len(tables) // TABLES, work)
-
-
-@inner
-def _then(step: int, before: int, label: int, tables: Floats, work: Floats) -> float:
-    """The probability of this label at this token, given the label before it."""
-    count = len(tables) // TABLES
-    return _share(step, label, tables, ODDS_FROM * count + before, count, work)
-
-
-@inner
-def _share(step: int, label: int, past: Floats, row: int, count: int, work: Floats) -> float:
-    own = everything = 0.0
-    for other in range(count):
-        odds = np.float64(past[row, other]) * work[ROWS_PER_TOKEN * step + EMISSION, other]
-        odds *= work[ROWS_PER_TOKEN * step + BACKWARD, other]
-        everything += odds
+def _chance(step: int, label: int, past: Floats, labels: int, odds: Odds) -> float:
+    """Of this label at this token. `past` is the odds from all before it, or from a given label."""
+    wanted = everything = 0.0
+    for other in range(labels):
+        product = np.float64(past[other]) * odds.own[step, other] * odds.after[step, other]
+        everything += product
         if other == label:
-            own = odds
-    return own / everything
+            wanted = product
+    return wanted / everything

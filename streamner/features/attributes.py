@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from streamner.crf.scores import Vectors
 from streamner.features.keys import Keys
 from streamner.features.words import SHAPES, Words
 from streamner.jit import Ints, kernel
@@ -16,7 +17,6 @@ from streamner.text.characters import DIGIT, KINDS, LETTER, LOWER, UPPER, Chars,
 from streamner.text.tokens import Tokens
 
 Column = NDArray[Any]
-VECTOR_SCALE = 1 / 64
 
 
 class OfWord(NamedTuple):
@@ -26,9 +26,9 @@ class OfWord(NamedTuple):
 
 
 class Vector(NamedTuple):
-    """Real numbers for each word, each a byte that counts steps of VECTOR_SCALE."""
+    """Real numbers for each word."""
 
-    compute: Callable[[Words], NDArray[np.int8]]
+    compute: Callable[[Words], Vectors]
     dimensions: int
 
 
@@ -42,10 +42,10 @@ class OfTweet(NamedTuple):
 Attribute = OfWord | Vector | OfTweet
 
 
-class Resource(Protocol):
-    """Data that a model carries. Under the name `cca`, its `vector` is `cca.vector`."""
+class Source(Protocol):
+    """Has attributes of its own. Under the name `cca`, its `vector` is `cca.vector`."""
 
-    def attributes(self, resources: Mapping[str, "Resource"]) -> Mapping[str, Attribute]: ...
+    def attributes(self) -> Mapping[str, Attribute]: ...
 
 
 UNCASED, SMALL, CAPITALISED, CAPITALS = range(1, 5)

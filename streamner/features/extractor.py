@@ -5,25 +5,22 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from streamner.crf.scores import DENSE_FEATURE, Vectors
 from streamner.errors import UsageError
-from streamner.features.attributes import BUILT_IN, Attribute, OfTweet, OfWord, Resource, Vector
+from streamner.features.attributes import BUILT_IN, Attribute, OfTweet, OfWord, Source, Vector
 from streamner.features.feature import Feature
-from streamner.features.keys import ABSENT, Keys, Rows, mix
+from streamner.features.keys import ABSENT, Keys, mix
 from streamner.features.vocabulary import distinct_words
 from streamner.features.words import Words
-from streamner.jit import Ints, kernel
+from streamner.jit import Ints, Records, Rows, kernel
 from streamner.text.tokens import Tokens
-
-# Columns of `Extractor.dense`, which has a row for each vector feature.
-OFFSET, FIRST_DIMENSION, DIMENSIONS, FIRST_WEIGHT = range(4)
 
 
 class Columns(NamedTuple):
     keys: Keys  # [token, sparse feature]
     words: Rows  # each token's row in `vectors`
-    vectors: NDArray[np.int8]  # [distinct word, dimension]
+    vectors: Vectors  # [distinct word, dimension]
 
 
 class Combiner:
@@ -46,10 +43,10 @@ class Extractor:
     """Only the attributes that these features name are ever computed."""
 
     def __init__(
-        self, features: Sequence[Feature], resources: Mapping[str, Resource], reads_mentions: bool
+        self, features: Sequence[Feature], sources: Mapping[str, Source], reads_mentions: bool
     ) -> None:
         self.reads_mentions = reads_mentions
-        used = {p.attribute: _resolve(p.attribute, resources) for f in features for p in f.parts}
+        used = {p.attribute: _resolve(p.attribute, sources) for f in features for p in f.parts}
         self.of_tweet = {name: a for name, a in used.items() if isinstance(a, OfTweet)}
         used |= {name: BUILT_IN[name] for a in self.of_tweet.values() for name in a.needs}
         self.of_word = {name: a for name, a in used.items() if isinstance(a, OfWord)}
@@ -57,8 +54,23 @@ class Extractor:
 
         self.vector_features = [f for f in features if self._is_vector(f)]
         self.sparse_features = [f for f in features if not self._is_vector(f)]
-        self.dense, self.dense_rows = self._lay_out_vectors()
+        self.dense_rows = int(self.dense(0)["dimensions"].sum())
         self._combine = Combiner(self.sparse_features, [*self.of_word, *self.of_tweet], shift=True)
+
+    def folds(self, feature: Feature) -> bool:
+        """Whether it reads one word and nothing else, so that a tagger works it out only once."""
+        offsets = {part.offset for part in feature.parts}
+        return len(offsets) == 1 and not any(x.attribute in self.of_tweet for x in feature.parts)
+
+    def dense(self, first_row: int) -> Records:
+        """A DENSE_FEATURE for each vector feature. Their weights follow on from this row."""
+        sizes = {name: vector.dimensions for name, vector in self._vectors.items()}
+        firsts = dict(zip(sizes, np.cumsum([0, *sizes.values()]), strict=False))
+        layout = []
+        for name, offset in (feature.parts[0] for feature in self.vector_features):
+            layout.append((offset, firsts[name], sizes[name], first_row))
+            first_row += sizes[name]
+        return np.array(layout, DENSE_FEATURE)
 
     def columns(self, tokens: Tokens) -> Columns:
         numbers, words = distinct_words(tokens, self.reads_mentions)
@@ -73,7 +85,7 @@ class Extractor:
             values[row] = attribute.compute(words)
         return values
 
-    def word_vectors(self, words: Words) -> NDArray[np.int8]:
+    def word_vectors(self, words: Words) -> Vectors:
         vectors = [vector.compute(words) for vector in self._vectors.values()]
         return np.concatenate(vectors, axis=1) if vectors else np.empty((len(words), 0), np.int8)
 
@@ -89,24 +101,14 @@ class Extractor:
             raise UsageError(f"{feature} joins a vector to another attribute: use a cluster.")
         return vector
 
-    def _lay_out_vectors(self) -> tuple[Ints, int]:
-        """A vector feature has a row of weights for each dimension, in order of feature."""
-        sizes = {name: vector.dimensions for name, vector in self._vectors.items()}
-        firsts = dict(zip(sizes, np.cumsum([0, *sizes.values()]), strict=False))
-        layout, rows = [], 0
-        for name, offset in (feature.parts[0] for feature in self.vector_features):
-            layout.append((offset, firsts[name], sizes[name], rows))
-            rows += sizes[name]
-        return np.array(layout, np.int64).reshape(-1, 4), rows
 
-
-def _resolve(name: str, resources: Mapping[str, Resource]) -> Attribute:
+def _resolve(name: str, sources: Mapping[str, Source]) -> Attribute:
     owner = name.rpartition(".")[0]
     known = BUILT_IN
-    if owner in resources:
-        known = {f"{owner}.{x}": a for x, a in resources[owner].attributes(resources).items()}
+    if owner in sources:
+        known = {f"{owner}.{x}": a for x, a in sources[owner].attributes().items()}
     if name not in known:
-        nearest = difflib.get_close_matches(name, [*known, *resources], 1, cutoff=0)[0]
+        nearest = difflib.get_close_matches(name, [*known, *sources], 1, cutoff=0)[0]
         raise UsageError(f"There is no attribute {name!r}; the nearest name is {nearest!r}.")
     return known[name]
 

@@ -7,20 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from streamner.crf.spans import START, TYPE
-from streamner.features.attributes import Attribute, OfTweet, Resource
-from streamner.features.keys import Keys, empty_index
-from streamner.features.phrases import (
-    CLASSES,
-    END_TOKEN,
-    FIRST_TOKEN,
-    MATCH_COLUMNS,
-    find_phrases,
-    index_phrases,
-)
+from streamner.features.attributes import Attribute, OfTweet
+from streamner.features.keys import Index, Keys
+from streamner.features.phrases import find_phrases, index_phrases
 from streamner.features.vocabulary import distinct_words
-from streamner.features.words import LOWER_CASE
-from streamner.jit import Ints, kernel
+from streamner.jit import Ints, Records, kernel
 from streamner.text.characters import Chars
 from streamner.text.scanner import HASH
 from streamner.text.tokens import Tokens, tokenize
@@ -46,7 +37,7 @@ class Gazetteer:
         numbers = {name: 1 + zlib.crc32(name.encode()) // 4 for name in set(types)}
         return cls(list(phrases), np.array([numbers[name] for name in types], np.int64))
 
-    def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:
+    def attributes(self) -> dict[str, Attribute]:
         return {
             "match": OfTweet(self._column, needs=("lower",)),  # the kind, and the token's place
             "kind": OfTweet(
@@ -54,13 +45,9 @@ class Gazetteer:
             ),
         }
 
-    def find(self, tokens: Tokens, lower: Keys) -> Ints:
-        """The matches, in order. `lower` is the attribute of that name."""
-        matches = np.empty((len(tokens.chars), MATCH_COLUMNS), np.int64)
-        count = find_phrases(
-            *tokens[:3], tokens.bounds, lower, self._index, CLASSES, LOWER_CASE, matches
-        )
-        return matches[:count]
+    def find(self, tokens: Tokens, lower: Keys) -> Records:
+        """Each MATCH, in order. `lower` is the attribute of that name."""
+        return find_phrases(tokens, lower, self._index)
 
     def _column(self, tokens: Tokens, lower: Keys) -> Keys:
         column = np.zeros(len(lower), np.uint64)
@@ -68,26 +55,21 @@ class Gazetteer:
         return column
 
     @cached_property
-    def _index(self) -> Keys:
+    def _index(self) -> Index:
         tokens = tokenize(self.phrases)
         numbers, words = distinct_words(tokens)
-        index = empty_index(len(numbers) + len(self.phrases))
-        lower = words.lower.keys[numbers]
-        index_phrases(
-            *tokens[:3], tokens.bounds, lower, self.kinds, self.longest, CLASSES, LOWER_CASE, index
-        )
-        return index
+        return index_phrases(tokens, words.lower.keys[numbers], self.kinds, self.longest)
 
 
 @kernel
-def _mark(matches: Ints, text: Chars, starts: Ints, column: Keys) -> None:
-    for match in range(len(matches)):
-        first, last = matches[match, FIRST_TOKEN], matches[match, END_TOKEN] - 1
+def _mark(matches: Records, text: Chars, starts: Ints, column: Keys) -> None:
+    for match in matches:
+        first, last = match["first_token"], match["end_token"] - 1
         for token in range(first, last + 1):
             if first < last:
                 place = OPENS if token == first else CLOSES if token == last else CONTINUES
-            elif matches[match, START] > starts[token]:
+            elif match["start"] > starts[token]:
                 place = IN_HASHTAG
             else:
                 place = WHOLE_HASHTAG if text[starts[token]] == HASH else ALONE
-            column[token] = matches[match, TYPE] * PLACES + place
+            column[token] = match["kind"] * PLACES + place

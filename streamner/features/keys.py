@@ -6,16 +6,17 @@ Stored models hold keys, so a change to how they are made needs a new format ver
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.jit import inner, kernel, prefetch
+from streamner.jit import Rows, inner, kernel, prefetch
 
 Keys = NDArray[np.uint64]
-Rows = NDArray[np.int32]
+Index = NDArray[np.void]  # of _ENTRY
 
 ABSENT = np.uint64(0)  # the attribute says nothing here
 SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOOK_AHEAD = 24
+_ENTRY = np.dtype([("key", np.uint64), ("number", np.int64)], align=True)
 
 
 @inner
@@ -24,75 +25,79 @@ def mix(key: np.uint64, value: int | np.integer) -> np.uint64:
     return key ^ (key >> _HALF)
 
 
-def empty_index(capacity: int) -> Keys:
-    """An open-addressed table of (key, number), at most 2/3 full. Number 0 means not found."""
-    return np.zeros((1 << (3 * capacity // 2 + 1).bit_length(), 2), np.uint64)
+def empty_index(capacity: int) -> Index:
+    """An open-addressed table of keys and their numbers. Number 0 means not found.
+
+    A search ends only at its key or at a free slot, so never enter more than `capacity` keys.
+    """
+    return np.zeros(1 << (3 * capacity // 2 + 1).bit_length(), _ENTRY)
 
 
-def build_index(keys: Keys) -> Keys:
+def build_index(keys: Keys) -> Index:
     """Number the keys from 1. Of equal keys, the first keeps its number."""
     index = empty_index(len(keys))
     _insert(index, keys)
     return index
 
 
-def keep_first(index: Keys, count: int) -> None:
+def keep_first(index: Index, count: int) -> None:
     """Forget every key with a higher number than this."""
-    entries = index[(index[:, 1] > 0) & (index[:, 1] <= count)]
-    index[:] = 0
-    _insert(index, entries[entries[:, 1].argsort(), 0].copy())
+    entries = index.compress((index["number"] > 0) & (index["number"] <= count))
+    index.view(np.uint8).fill(0)
+    _insert(index, entries["key"][entries["number"].argsort()])
 
 
-def look_up(index: Keys, keys: Keys) -> Rows:
+def look_up(index: Index, keys: Keys) -> Rows:
     rows = np.empty(keys.shape, np.int32)
     _find(index, keys.ravel(), rows.ravel())
     return rows
 
 
 @inner
-def slot_of(index: Keys, key: np.uint64) -> int:
+def slot_of(index: Index, key: np.uint64) -> int:
     """Where the key is, or else the free slot where it belongs."""
     slot = _home(index, key)
-    while index[slot, 0] != key and index[slot, 0] != ABSENT:
+    while index[slot]["key"] != key and index[slot]["key"] != ABSENT:
         slot = (slot + 1) & (len(index) - 1)
     return slot
 
 
 @inner
-def expect(index: Keys, keys: Keys, at: int) -> None:
+def expect(index: Index, keys: Keys, at: int) -> None:
     """Prepare for a key that is some way past this one. Waiting for memory is most of a look-up."""
     if at + _LOOK_AHEAD < len(keys):
-        prefetch(index, _home(index, keys[at + _LOOK_AHEAD]), 0)
+        prefetch(index, (_home(index, keys[at + _LOOK_AHEAD]),))
 
 
 @inner
-def expect_pair(index: Keys, keys: Keys, at: int) -> None:
+def expect_pair(index: Index, keys: Keys, at: int) -> None:
     """The same for the key that two neighbours make together."""
     if at + _LOOK_AHEAD < len(keys):
-        prefetch(index, _home(index, mix(keys[at + _LOOK_AHEAD - 1], keys[at + _LOOK_AHEAD])), 0)
+        pair = mix(keys[at + _LOOK_AHEAD - 1], keys[at + _LOOK_AHEAD])
+        prefetch(index, (_home(index, pair),))
 
 
 @inner
-def _home(index: Keys, key: np.uint64) -> int:
+def _home(index: Index, key: np.uint64) -> int:
     return np.int64(key * _MULTIPLIER >> _HALF) & (len(index) - 1)  # type: ignore[return-value]
 
 
 @inner
-def number_of(index: Keys, key: np.uint64) -> int:
-    return np.int64(index[slot_of(index, key), 1])  # type: ignore[return-value]
+def number_of(index: Index, key: np.uint64) -> int:
+    return index[slot_of(index, key)]["number"]  # type: ignore[no-any-return]
 
 
 @kernel
-def _insert(index: Keys, keys: Keys) -> None:
+def _insert(index: Index, keys: Keys) -> None:
     for number in range(len(keys)):
         expect(index, keys, number)
-        slot = slot_of(index, keys[number])
-        if index[slot, 0] != keys[number]:
-            index[slot, 0], index[slot, 1] = keys[number], number + 1
+        entry = index[slot_of(index, keys[number])]
+        if entry["key"] != keys[number]:
+            entry["key"], entry["number"] = keys[number], number + 1
 
 
 @kernel
-def _find(index: Keys, keys: Keys, rows: Rows) -> None:
+def _find(index: Index, keys: Keys, rows: Rows) -> None:
     for at in range(len(keys)):
         expect(index, keys, at)
         rows[at] = number_of(index, keys[at])

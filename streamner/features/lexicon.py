@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.features.attributes import VECTOR_SCALE, Attribute, OfWord, Resource, Vector
-from streamner.features.keys import Keys, Rows, build_index, expect, number_of
+from streamner.crf.scores import VECTOR_SCALE
+from streamner.features.attributes import Attribute, OfWord, Vector
+from streamner.features.keys import Index, Keys, build_index, expect, number_of
 from streamner.features.words import Words
-from streamner.jit import kernel
+from streamner.jit import Rows, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Lexicon:
         packed = {name: _pack(column) for name, column in columns.items()}
         return cls(Words.of(list(words)), packed)
 
-    def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:
+    def attributes(self) -> dict[str, Attribute]:
         found: dict[str, Attribute] = {"listed": OfWord(lambda words: self.rows(words) > 0)}
         for name, column in self.columns.items():
             values = partial(self._values, column)
@@ -51,7 +52,7 @@ class Lexicon:
         return column.take(self.rows(words), axis=0)
 
     @cached_property
-    def _index(self) -> Keys:
+    def _index(self) -> Index:
         return build_index(self.words.keys)
 
 
@@ -65,7 +66,7 @@ def _pack(column: NDArray[Any]) -> NDArray[Any]:
 
 
 @kernel
-def _first_found(index: Keys, written: Keys, lower: Keys, bare: Keys, rows: Rows) -> None:
+def _first_found(index: Index, written: Keys, lower: Keys, bare: Keys, rows: Rows) -> None:
     for word in range(len(rows)):
         expect(index, written, word)
         expect(index, lower, word)

@@ -6,9 +6,9 @@ reads them. Curly quotes and HTML escapes, on which corpora and live posts diffe
 
 import numpy as np
 
-from streamner.features.keys import Keys, Rows, empty_index, expect, keep_first, slot_of
+from streamner.features.keys import Index, Keys, empty_index, expect, keep_first, slot_of
 from streamner.features.words import Words, key_of
-from streamner.jit import Ints, inner, kernel
+from streamner.jit import Ints, Rows, inner, kernel
 from streamner.text.characters import Chars, encode
 from streamner.text.scanner import AMPERSAND, AT, DOT, ESCAPES, SLASH, one_of
 from streamner.text.tokens import Tokens
@@ -41,7 +41,7 @@ class Vocabulary:
         keys = np.empty(count, np.uint64)
         chars = np.empty(len(tokens.chars) + ROOM_FOR_A_CLASS * count, np.uint32)
         new = _number(
-            *tokens[:3], self._reads_mentions, self._index, self.size, keys, numbers, chars, edges
+            tokens, self._reads_mentions, self._index, self.size, keys, numbers, chars, edges
         )
         self.size += new
         return numbers, Words(chars[: edges[new]], edges[: new + 1])
@@ -55,29 +55,29 @@ def distinct_words(tokens: Tokens, reads_mentions: bool = False) -> tuple[Rows, 
 
 @kernel
 def _number(
-    text: Chars,
-    starts: Ints,
-    ends: Ints,
+    tokens: Tokens,
     reads_mentions: bool,
-    index: Keys,
+    index: Index,
     size: int,
     keys: Keys,
     numbers: Rows,
     chars: Chars,
     edges: Ints,
 ) -> int:
+    text, starts, ends = tokens.chars, tokens.starts, tokens.ends
     for token in range(len(starts)):
-        keys[token] = key_of(*_as_read(text, starts[token], ends[token], reads_mentions))
+        source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
+        keys[token] = key_of(source, start, end)
     new = edges[0] = 0
     for token in range(len(starts)):
         expect(index, keys, token)
-        slot = slot_of(index, keys[token])
-        if index[slot, 0] != keys[token]:
+        entry = index[slot_of(index, keys[token])]
+        if entry["key"] != keys[token]:
             source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
             edges[new + 1] = _spell(source, start, end, chars, edges[new])
             new += 1
-            index[slot, 0], index[slot, 1] = keys[token], size + new
-        numbers[token] = index[slot, 1]
+            entry["key"], entry["number"] = keys[token], size + new
+        numbers[token] = entry["number"]
     return new
 
 

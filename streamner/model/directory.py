@@ -8,7 +8,8 @@ import hashlib
 import io
 import json
 import os
-from dataclasses import replace
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,15 @@ import numpy as np
 from streamner.errors import StreamnerError, UsageError
 from streamner.formats.files import write_atomically
 from streamner.model.model import About, Model
+from streamner.model.soundness import check_model
 from streamner.model.storage import (
     Arrays,
     Stored,
     StoredCrf,
+    read_array,
     restore,
     restore_crf,
-    store,
-    store_crf,
+    store_all,
 )
 
 FORMAT = 1
@@ -44,11 +46,7 @@ class _Manifest(msgspec.Struct):
 def save_model(model: Model, directory: Path) -> Model:
     """Returns the model under the id that it has on disk."""
     arrays: Arrays = {"vocabulary": model.vocabulary}
-    crf = store_crf(model.crf, "crf/", arrays)
-    resources = {
-        name: store(resource, f"resources/{name}/", arrays)
-        for name, resource in model.resources.items()
-    }
+    crf, resources = store_all(model.crf, model.resources, arrays)
     archive = io.BytesIO()
     np.savez_compressed(archive, allow_pickle=False, **arrays)
     digest = hashlib.sha256(archive.getbuffer()).hexdigest()
@@ -61,7 +59,7 @@ def save_model(model: Model, directory: Path) -> Model:
     write_atomically(directory / MANIFEST, json.dumps(fields, indent=1).encode() + b"\n")
     for stale in set(directory.glob(_arrays_name("?" * 16))) - {current}:
         stale.unlink()
-    return replace(model, checksum=fields["sha256"])
+    return model.as_stored(fields["sha256"])
 
 
 def load_model(path: str | os.PathLike[str] | None = None) -> Model:
@@ -73,13 +71,22 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     content = file.read_bytes()
     if hashlib.sha256(content).hexdigest() != manifest.arrays_sha256:
         raise _damaged(directory, f"{file.name} does not match its checksum")
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+    try:
+        model = _restore(manifest, content)
+        check_model(model)
+    except (ValueError, EOFError, UsageError, zipfile.BadZipFile, zlib.error) as error:
+        raise _damaged(directory, str(error).rstrip(".")) from error
+    return model.as_stored(checksum)
+
+
+def _restore(manifest: _Manifest, content: bytes) -> Model:
+    with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as arrays:
         resources = {
             name: restore(entry, f"resources/{name}/", arrays)
             for name, entry in manifest.resources.items()
         }
         crf = restore_crf(manifest.crf, "crf/", arrays)
-        return Model(crf, resources, manifest.about, arrays["vocabulary"], checksum)
+        return Model(crf, resources, manifest.about, read_array(arrays, "vocabulary", 1, "u8"))
 
 
 def _read_manifest(directory: Path) -> tuple[_Manifest, str]:

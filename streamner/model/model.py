@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from streamner.features.attributes import Resource
 from streamner.features.keys import Keys
-from streamner.model.weights import Crf
+from streamner.model.storage import Arrays, store_all
+from streamner.model.weights import Crf, Resource
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -37,12 +37,26 @@ class Model:
     about: About = field(default_factory=About)
     # Training words, in lower case, that none of the resources lists.
     vocabulary: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
-    checksum: str = ""  # of the directory that it was read from
 
     @cached_property
+    def checksum(self) -> str:
+        """Of all that it holds. No field keeps it, so a changed copy of a model gets its own."""
+        arrays: Arrays = {"vocabulary": self.vocabulary}
+        stored = store_all(self.crf, self.resources, arrays)
+        digest = hashlib.sha256(repr((self.about, stored)).encode())
+        for array in arrays.values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def as_stored(self, checksum: str) -> "Model":
+        """The same model, known by the checksum of the directory that holds it."""
+        stored = replace(self)
+        vars(stored)["checksum"] = checksum
+        return stored
+
+    @property
     def id(self) -> str:
-        checksum = self.checksum or hashlib.sha256(self.crf.weights.tobytes()).hexdigest()
-        return f"{self.about.name}@{checksum[:8]}"
+        return f"{self.about.name}@{self.checksum[:8]}"
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -7,12 +7,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.features.attributes import Resource
 from streamner.features.feature import Feature
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
 from streamner.features.words import Words
-from streamner.model.weights import Crf
+from streamner.model.weights import Crf, Resource
 from streamner.text.characters import decode, encode
 
 Arrays = dict[str, NDArray[Any]]
@@ -36,6 +35,13 @@ class StoredGazetteer(msgspec.Struct, tag="gazetteer"):
 Stored = StoredCrf | StoredLexicon | StoredGazetteer
 
 
+def store_all(
+    crf: Crf, resources: Mapping[str, Resource], arrays: Arrays
+) -> tuple[StoredCrf, dict[str, Stored]]:
+    stored = store_crf(crf, "crf/", arrays)
+    return stored, {name: store(x, f"resources/{name}/", arrays) for name, x in resources.items()}
+
+
 def store(resource: Resource, prefix: str, arrays: Arrays) -> Stored:
     match resource:
         case Crf():
@@ -52,15 +58,35 @@ def store(resource: Resource, prefix: str, arrays: Arrays) -> Stored:
 
 
 def restore(entry: Stored, prefix: str, arrays: Archive) -> Resource:
+    """Raises ValueError if an array is missing, or is not what the entry needs."""
     match entry:
         case StoredCrf():
             return restore_crf(entry, prefix, arrays)
         case StoredLexicon():
-            columns = {name: arrays[f"{prefix}columns/{name}"] for name in entry.columns}
-            return Lexicon(_restore_words(prefix, arrays), columns)
+            words = _restore_words(prefix, arrays)
+            columns = {
+                name: _restore_column(f"{prefix}columns/{name}", arrays, len(words) + 1)
+                for name in entry.columns
+            }
+            return Lexicon(words, columns)
         case StoredGazetteer():
             phrases = _restore_words(prefix, arrays).strings()
-            return Gazetteer(phrases, arrays[prefix + "kinds"].astype(np.int64), entry.longest)
+            kinds = read_array(arrays, prefix + "kinds", 1, "i4").astype(np.int64)
+            if len(kinds) != len(phrases) or kinds.min(initial=1) < 1:
+                raise ValueError(f"{prefix}kinds lacks a number above 0 for each phrase")
+            if not 0 < entry.longest < 1 << 31:
+                raise ValueError(f"the longest phrase of {prefix} is out of range")
+            return Gazetteer(phrases, kinds, entry.longest)
+
+
+def read_array(arrays: Archive, name: str, dimensions: int | None, types: str) -> NDArray[Any]:
+    """`types` lists numpy's codes for those that it may have."""
+    if name not in arrays:
+        raise ValueError(f"the array {name} is missing")
+    array = arrays[name]
+    if array.dtype not in map(np.dtype, types.split()) or dimensions not in (None, array.ndim):
+        raise ValueError(f"the array {name} has the wrong type or shape")
+    return np.ascontiguousarray(array)
 
 
 def store_crf(crf: Crf, prefix: str, arrays: Arrays) -> StoredCrf:
@@ -74,9 +100,9 @@ def restore_crf(entry: StoredCrf, prefix: str, arrays: Archive) -> Crf:
     return Crf(
         entry.labels,
         tuple(map(Feature.parse, entry.features)),
-        arrays[prefix + "keys"],
-        arrays[prefix + "weights"],
-        arrays[prefix + "transitions"],
+        read_array(arrays, prefix + "keys", 1, "u8"),
+        read_array(arrays, prefix + "weights", 2, "f2 f4"),
+        read_array(arrays, prefix + "transitions", 2, "f4"),
         entry.reads_mentions,
     )
 
@@ -88,6 +114,16 @@ def _store_words(words: Words, prefix: str, arrays: Arrays) -> None:
 
 
 def _restore_words(prefix: str, arrays: Archive) -> Words:
-    text = arrays[prefix + "text"].tobytes().decode("utf-8", "surrogatepass")
-    edges = np.concatenate([[0], np.cumsum(arrays[prefix + "lengths"] + 1, dtype=np.int64)])
+    text = read_array(arrays, prefix + "text", 1, "u1").tobytes().decode("utf-8", "surrogatepass")
+    lengths = read_array(arrays, prefix + "lengths", 1, "i4").astype(np.int64)
+    edges = np.concatenate([[0], np.cumsum(lengths + 1)])
+    if lengths.min(initial=0) < 0 or edges[-1] != len(text):
+        raise ValueError(f"{prefix}lengths do not fit {prefix}text")
     return Words(encode(text).copy(), edges)
+
+
+def _restore_column(name: str, arrays: Archive, rows: int) -> NDArray[Any]:
+    column = read_array(arrays, name, None, "i1 u1 u2 u4 u8")
+    if len(column) != rows or column.ndim != (2 if column.dtype == np.int8 else 1):
+        raise ValueError(f"{name} lacks a number or a vector for each word")
+    return column

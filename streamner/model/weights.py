@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from streamner.features.attributes import Attribute, OfTweet, Resource
 from streamner.features.feature import Feature
-from streamner.features.keys import Keys, build_index
+from streamner.features.gazetteer import Gazetteer
+from streamner.features.keys import Index, Keys, build_index
+from streamner.features.lexicon import Lexicon
 from streamner.jit import Floats
 
 
@@ -21,19 +22,19 @@ class Crf:
     transitions: Floats  # [from, to]
     reads_mentions: bool = False
 
+    def __post_init__(self) -> None:
+        self.weights.flags.writeable = self.transitions.flags.writeable = False  # an id names them
+
     @cached_property
-    def index(self) -> Keys:
+    def index(self) -> Index:
         return build_index(self.keys)
 
     @property
     def first_dense_row(self) -> int:
         return len(self.keys) + 1
 
-    def attributes(self, resources: Mapping[str, Resource]) -> dict[str, Attribute]:
-        from streamner.tagging.scorer import Scorer  # which is built from a Crf
 
-        scorer = Scorer(self, resources)
-        return {"tag": OfTweet(lambda tokens: scorer.decode(tokens).labels + 1)}
+Resource = Lexicon | Gazetteer | Crf  # data that a model carries, for its features to read
 
 
 def resources_for(

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamner.features.attributes import VECTOR_SCALE
+from streamner.crf import blocks
+from streamner.crf.scores import score_tokens
 from streamner.features.extractor import Extractor
 from streamner.features.feature import Feature
 from streamner.features.keys import look_up
 from streamner.jit import Floats
 from streamner.model.model import Model
+from streamner.tagging.scorer import sources
 from streamner.tagging.tagger import Entity
 from streamner.text.tokens import Tokens, tokenize
 
@@ -55,15 +57,18 @@ def explain(model: Model, text: str, entities: list[Entity]) -> list[Explanation
 def _scores(model: Model, tokens: Tokens) -> tuple[list[Feature], Floats]:
     """The features, and what each adds: [token, feature, label]."""
     crf = model.crf
-    extractor = Extractor(crf.features, model.resources, crf.reads_mentions)
+    extractor = Extractor(crf.features, sources(model.resources), crf.reads_mentions)
     keys, words, vectors = extractor.columns(tokens)
-    scores = [crf.weights[look_up(crf.index, keys)]]
-    for offset, first, size, row in extractor.dense.tolist():
-        others = np.arange(len(words)) + offset
-        values = vectors[words.take(others, mode="clip"), first : first + size] * VECTOR_SCALE
-        values[(others < 0) | (others >= len(words))] = 0
-        scores.append((values @ crf.weights[crf.first_dense_row + row :][:size])[:, None])
-    return extractor.sparse_features + extractor.vector_features, np.concatenate(scores, axis=1)
+    rows, dense = look_up(crf.index, keys), extractor.dense(crf.first_dense_row)
+    alone = [(rows[:, [n]].copy(), dense[:0]) for n in range(rows.shape[1])]
+    alone += [(rows[:, :0].copy(), dense[[n]]) for n in range(len(dense))]
+    weights = blocks.padded(crf.weights)
+    scores = [
+        score_tokens(weights, len(crf.labels), own_rows, own_dense, words, vectors, tokens.bounds)
+        for own_rows, own_dense in alone
+    ]
+    features = extractor.sparse_features + extractor.vector_features
+    return features, np.stack(scores, axis=1)[..., : len(crf.labels)]
 
 
 def _along(model: Model, scores: Floats, kind: str | None) -> Floats:

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from streamner.features.attributes import OfWord, Resource
-from streamner.features.keys import Keys, Rows, build_index, number_of
+from streamner.features.attributes import OfWord
+from streamner.features.keys import Index, Keys, build_index, number_of
 from streamner.features.lexicon import Lexicon
 from streamner.features.words import Words
-from streamner.jit import Ints, kernel
+from streamner.jit import Ints, Rows, kernel
+from streamner.model.weights import Resource
 from streamner.text.characters import KINDS, LETTER, Chars, Kinds
 
 NOT_A_WORD, UNKNOWN, KNOWN = range(3)
@@ -41,7 +42,7 @@ class Familiarity:
 
 @kernel
 def _judge(
-    chars: Chars, edges: Ints, kinds: Kinds, lower: Keys, index: Keys, listed: Rows, verdicts: Keys
+    chars: Chars, edges: Ints, kinds: Kinds, lower: Keys, index: Index, listed: Rows, verdicts: Keys
 ) -> None:
     """A word starts with a letter, and unlike a URL it has at most two other characters."""
     for word in range(len(verdicts)):

@@ -9,27 +9,19 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, IMPOSSIBLE, load, prefetch_row, store
-from streamner.crf.chain import transition_tables, viterbi, workspace
-from streamner.crf.dense import weigh
-from streamner.features.attributes import VECTOR_SCALE, OfWord, Resource
-from streamner.features.extractor import (
-    DIMENSIONS,
-    FIRST_DIMENSION,
-    FIRST_WEIGHT,
-    OFFSET,
-    Combiner,
-    Extractor,
-)
+from streamner.crf.blocks import BLOCK, load, prefetch_row, store
+from streamner.crf.chain import Odds, Transitions, viterbi
+from streamner.crf.scores import Vectors, no_scores, plus_rows, plus_vector
+from streamner.features.attributes import Attribute, OfTweet, OfWord, Source
+from streamner.features.extractor import Combiner, Extractor
 from streamner.features.feature import Feature
-from streamner.features.keys import Keys, Rows, look_up
+from streamner.features.keys import Keys, look_up
 from streamner.features.vocabulary import Vocabulary
 from streamner.features.words import Words
-from streamner.jit import Floats, Ints, kernel, prefetch
-from streamner.model.weights import Crf
+from streamner.jit import Floats, Ints, Records, Rows, kernel, prefetch
+from streamner.model.weights import Crf, Resource
 from streamner.text.tokens import Tokens
 
 WORD_TABLE_BYTES = 48 << 20
@@ -40,12 +32,21 @@ AHEAD = 8  # tokens, between asking memory for a row and using it
 class Decoded(NamedTuple):
     labels: Ints  # of each token
     scores: Floats  # [token, label]
-    work: Floats  # scratch rows, enough for forward-backward on any of the tweets
-    columns: Keys  # [attribute, token], starting with the scorer's `extras`
+    odds: Odds  # room for forward-backward on any of the tweets
+    extras: dict[str, Keys]  # each token's value of the attributes that were asked for
+
+
+class _Folded(NamedTuple):
+    """What folds into a word's row for each offset."""
+
+    offsets: Ints
+    edges: Ints  # the sparse features are in order of offset, and these part them
+    dense: Records
+    start: Floats  # the row for offset 0 starts from this
 
 
 class Scorer:
-    """`scores` and `work` of a result are reused by the next call: hold `lock` while reading."""
+    """`scores` and `odds` of a result are reused by the next call: hold `lock` while reading."""
 
     def __init__(
         self,
@@ -56,28 +57,32 @@ class Scorer:
         table_bytes: int = WORD_TABLE_BYTES,
     ) -> None:
         self.lock = threading.RLock()
-        self.tables = transition_tables(crf.transitions)
+        self.transitions = Transitions.of(crf.transitions)
         self._crf = crf
         self._weights = blocks.padded(crf.weights)
-        bias = np.zeros(len(crf.labels), np.float32) if label_bias is None else label_bias
-        self._start = blocks.padded(bias[None], IMPOSSIBLE)
+        start = no_scores(len(crf.labels))
+        start[0, : len(crf.labels)] = 0 if label_bias is None else label_bias
 
-        self._extractor = extractor = Extractor(crf.features, resources, crf.reads_mentions)
-        extractor.of_word |= extras or {}
-        folded = [feature for feature in extractor.sparse_features if self._folds(feature)]
+        self._extractor = extractor = Extractor(
+            crf.features, sources(resources), crf.reads_mentions
+        )
+        self._extras = extras or {}
+        extractor.of_word |= self._extras
+        folded = sorted(filter(extractor.folds, extractor.sparse_features), key=_offset)
         others = [feature for feature in extractor.sparse_features if feature not in folded]
-        self._feature_offsets = np.array([f.parts[0].offset for f in folded], np.int64)
-        self._offsets = np.unique([0, *self._feature_offsets, *extractor.dense[:, OFFSET]])
+        offsets = np.unique([0, *map(_offset, folded + extractor.vector_features)])
+        edges = np.searchsorted(list(map(_offset, folded)), [*offsets, np.inf])
+        self._folded = _Folded(offsets, edges, extractor.dense(crf.first_dense_row), start)
         self._word_keys = Combiner(folded, list(extractor.of_word), shift=False)
 
         # Other features need the words' own values, which are therefore kept beside their rows.
         read = [part.attribute for feature in others for part in feature.parts]
         read += [name for attribute in extractor.of_tweet.values() for name in attribute.needs]
-        self._kept = [x for x in dict.fromkeys([*(extras or {}), *read]) if x in extractor.of_word]
+        self._kept = [x for x in dict.fromkeys([*self._extras, *read]) if x in extractor.of_word]
         self._kept_rows = np.array([list(extractor.of_word).index(x) for x in self._kept], np.int64)
         self._tweet_keys = Combiner(others, [*self._kept, *extractor.of_tweet], shift=True)
 
-        self._capacity = table_bytes // (len(self._offsets) * self._start.nbytes)
+        self._capacity = table_bytes // (len(offsets) * start.nbytes)
         self._make_word_table(self._capacity)
         self._make_buffers(0)
 
@@ -92,23 +97,21 @@ class Scorer:
             self._extractor.add_tweet_values(tokens, self._kept, columns)
             rows = look_up(self._crf.index, self._tweet_keys(columns, tokens.bounds))
             scores, labels = self._scores, np.empty(count, np.int64)
-            _sum(numbers, tokens.bounds, self._rows, self._offsets, rows, self._weights, scores)
-            viterbi(scores, tokens.bounds, self.tables, self._work, labels)
-            return Decoded(labels, scores, self._work, columns)
-
-    def _folds(self, feature: Feature) -> bool:
-        offsets = {part.offset for part in feature.parts}
-        of_word = self._extractor.of_word
-        return len(offsets) == 1 and all(part.attribute in of_word for part in feature.parts)
+            offsets = self._folded.offsets
+            _sum(numbers, tokens.bounds, self._rows, offsets, rows, self._weights, scores)
+            viterbi(scores, tokens.bounds, self.transitions, self._odds.own, labels)
+            extras = {name: columns[row] for row, name in enumerate(self._extras)}
+            return Decoded(labels, scores, self._odds, extras)
 
     def _make_word_table(self, capacity: int) -> None:
         self._vocabulary = Vocabulary(capacity, self._crf.reads_mentions)
-        self._rows = blocks.zeros((capacity + 1) * len(self._offsets), len(self._crf.labels))
+        rows = (capacity + 1) * len(self._folded.offsets)
+        self._rows = blocks.zeros(rows, len(self._crf.labels))
         self._values = np.empty((capacity + 1, len(self._kept)), np.uint64)
 
     def _make_buffers(self, tokens: int) -> None:
         self._scores = blocks.zeros(2 * tokens, len(self._crf.labels))
-        self._work = workspace(2 * tokens, len(self._crf.labels))
+        self._odds = Odds.room_for(2 * tokens, len(self._crf.labels))
 
     def number(self, tokens: Tokens) -> Rows:
         """Each token's place in the word table. A full table forgets its newer half."""
@@ -134,53 +137,57 @@ class Scorer:
         self._values[first : first + len(words)] = values.take(self._kept_rows, axis=0).T
         _fold(
             look_up(self._crf.index, self._word_keys(values, np.array([0, len(words)]))),
-            self._feature_offsets,
             self._extractor.word_vectors(words),
-            self._extractor.dense,
             self._weights,
-            self._crf.first_dense_row,
-            self._start,
-            self._offsets,
-            self._rows[first * len(self._offsets) :],
+            self._folded,
+            self._rows[first * len(self._folded.offsets) :],
         )
 
 
+def _offset(feature: Feature) -> int:
+    return feature.parts[0].offset
+
+
+class _Tags(NamedTuple):
+    """A CRF that serves another, as one for parts of speech does."""
+
+    crf: Crf
+    resources: Mapping[str, Resource]
+
+    def attributes(self) -> dict[str, Attribute]:
+        scorer = Scorer(self.crf, self.resources)
+        return {"tag": OfTweet(lambda tokens: scorer.decode(tokens).labels + 1)}
+
+
+def sources(resources: Mapping[str, Resource]) -> dict[str, Source]:
+    """The resources as features read them. A stored CRF has to be run to give its attribute."""
+    return {name: _Tags(x, resources) if isinstance(x, Crf) else x for name, x in resources.items()}
+
+
 @kernel
-def _fold(
-    rows: Rows,
-    feature_offsets: Ints,
-    vectors: NDArray[np.int8],
-    dense: Ints,
-    weights: Floats,
-    first_dense_row: int,
-    start: Floats,
-    offsets: Ints,
-    folded: Floats,
-) -> None:
+def _fold(rows: Rows, vectors: Vectors, weights: Floats, folded: _Folded, table: Floats) -> None:
+    offsets, edges = folded.offsets, folded.edges
     for word in range(len(rows)):
         if word + 1 < len(rows):
             for row in rows[word + 1]:
                 prefetch_row(weights, row)
         for slot in range(len(offsets)):
             for column in range(0, weights.shape[1], BLOCK):
-                score = load(start if offsets[slot] == 0 else weights, 0, column)
-                for feature in range(len(feature_offsets)):
-                    if feature_offsets[feature] == offsets[slot]:
-                        score = score + load(weights, rows[word, feature], column)
-                for feature in range(len(dense)):
-                    if dense[feature, OFFSET] == offsets[slot]:
-                        first = dense[feature, FIRST_DIMENSION]
-                        vector = vectors[word, first : first + dense[feature, DIMENSIONS]]
-                        row = first_dense_row + dense[feature, FIRST_WEIGHT]
-                        score = score + weigh(vector, weights, row, column) * VECTOR_SCALE
-                store(folded, word * len(offsets) + slot, column, score)
+                score = load(folded.start if offsets[slot] == 0 else weights, 0, column)
+                score = plus_rows(score, weights, rows[word, edges[slot] : edges[slot + 1]], column)
+                for feature in folded.dense:
+                    if feature["offset"] == offsets[slot]:
+                        score = plus_vector(score, weights, feature, vectors[word], column)
+                store(table, word * len(offsets) + slot, column, score)
 
 
 @kernel
 def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
     for token in range(len(numbers)):
-        prefetch(values, numbers[min(token + 4 * AHEAD, len(numbers) - 1)], 0)
+        later = numbers[min(token + 4 * AHEAD, len(numbers) - 1)]
         for column in range(values.shape[1]):
+            if column == 0:
+                prefetch(values, (later, 0))
             columns[column, token] = values[numbers[token], column]
 
 
@@ -188,7 +195,7 @@ def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
 def _sum(
     numbers: Rows,
     bounds: Ints,
-    folded: Floats,
+    table: Floats,
     offsets: Ints,
     rows: Rows,
     weights: Floats,
@@ -199,7 +206,7 @@ def _sum(
         for token in range(first, limit):
             if token + AHEAD < len(numbers):
                 for slot in range(len(offsets)):
-                    prefetch_row(folded, numbers[token + AHEAD] * len(offsets) + slot)
+                    prefetch_row(table, numbers[token + AHEAD] * len(offsets) + slot)
                 for row in rows[token + AHEAD]:
                     prefetch_row(weights, row)
             for column in range(0, weights.shape[1], BLOCK):
@@ -207,7 +214,5 @@ def _sum(
                 for slot in range(len(offsets)):
                     other = token + offsets[slot]
                     if first <= other < limit:
-                        score = score + load(folded, numbers[other] * len(offsets) + slot, column)
-                for feature in range(rows.shape[1]):
-                    score = score + load(weights, rows[token, feature], column)
-                store(scores, token, column, score)
+                        score = score + load(table, numbers[other] * len(offsets) + slot, column)
+                store(scores, token, column, plus_rows(score, weights, rows[token], column))

@@ -8,16 +8,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streamner.crf.spans import END, SPAN_COLUMNS, START, TWEET, TYPE, bio_scheme, find_spans
+from streamner.crf.spans import TOKEN_SPAN, find_spans, roles_of
 from streamner.errors import UsageError
 from streamner.features.attributes import BUILT_IN
 from streamner.formats.name_lists import read_names
-from streamner.jit import Ints, kernel
+from streamner.jit import Records
 from streamner.model.directory import load_model
 from streamner.model.model import Model
 from streamner.tagging.batches import check_strings, collection_paused, listed, pieces
 from streamner.tagging.familiarity import KNOWN, UNKNOWN, Familiarity
-from streamner.tagging.names import Confidences, Names
+from streamner.tagging.findings import findings_of, placed
+from streamner.tagging.names import Names
 from streamner.tagging.scorer import Scorer
 from streamner.text.labels import bio_labels, type_spellings
 from streamner.text.tokens import Tokens, tokenize
@@ -29,6 +30,11 @@ COMMON_WORDS = 16_000
 
 
 class Entity(msgspec.Struct, frozen=True, gc=False):
+    """A name in a text. `start` and `end` slice `text` out of the string that was tagged.
+
+    `confidence` is the probability that exactly this span has this type, to four decimals.
+    """
+
     text: str
     type: str
     start: int
@@ -37,7 +43,11 @@ class Entity(msgspec.Struct, frozen=True, gc=False):
 
 
 class Tagger:
-    """May be shared between threads, which take turns, and may be pickled."""
+    """Finds entities in texts. `streamner.load` makes one, and describes these arguments.
+
+    It may be shared between threads, which take turns, and may be pickled. `types` holds the
+    types that it can return, and `model.id` names its model.
+    """
 
     def __init__(
         self,
@@ -59,7 +69,7 @@ class Tagger:
         self._filters = bool(self._thresholds.any())
 
         labels, self._calibration = model.crf.labels, model.about.calibration
-        self._scheme = bio_scheme(labels, self._all_types)
+        self._roles = roles_of(labels, self._all_types)
         self._familiarity = Familiarity(model.vocabulary, model.resources)
         self._scorer = Scorer(
             model.crf,
@@ -89,10 +99,19 @@ class Tagger:
         return int(self._familiarity.counts[UNKNOWN])
 
     def tag(self, text: str) -> list[Entity]:
+        """The entities of one text, in order and never overlapping.
+
+        Raises:
+            TypeError: The text is not a `str`.
+        """
         return self._entities([text])[0]
 
     def tag_batch(self, texts: Iterable[str]) -> list[list[Entity]]:
-        """The entities of each text. This is the fast path."""
+        """For each of the texts, what `tag` returns. This is the fast path.
+
+        Raises:
+            TypeError: An item is not a `str`, or `texts` is itself one string.
+        """
         texts = listed(texts, "texts")
         found: list[list[Entity]] = []
         try:
@@ -106,60 +125,43 @@ class Tagger:
         return found
 
     def tag_tokens(self, tweets: Iterable[Sequence[str]]) -> list[list[str]]:
-        """A BIO label for each token of tweets that are already split."""
+        """Takes tweets that are already split, and returns a BIO label for each of their tokens.
+
+        Raises:
+            TypeError: A token is not a `str`, or a tweet is one string and not a list.
+        """
         found: list[list[str]] = []
         for piece in pieces([listed(words, "tokens") for words in tweets], TOKENS_AT_ONCE):
             tokens = Tokens.from_words(piece)
-            spans, _ = self._spans(tokens)
-            offsets = tokens.origins[spans[:, TWEET]]
-            firsts = tokens.starts.searchsorted(spans[:, START] + offsets, "right") - 1
-            ends = tokens.ends.searchsorted(spans[:, END] + offsets) + 1
-            kinds = [self._all_types[kind] for kind in spans[:, TYPE]]
+            findings = self._find(tokens)
+            firsts = tokens.starts.searchsorted(findings["start"], "right") - 1
+            ends = tokens.ends.searchsorted(findings["end"]) + 1
+            kinds = [self._all_types[kind] for kind in findings["type"]]
             entities = zip(firsts, ends, kinds, strict=True)
             found += tokens.by_tweet(bio_labels(entities, len(tokens.starts)))
         return found
 
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        spans, confidences = self._spans(tokenize(texts))
+        tokens, types = tokenize(texts), self._all_types
         found: list[list[Entity]] = [[] for _ in texts]
-        types = self._all_types
-        for tweet, start, end, kind, confidence in zip(
-            *spans.T.tolist(), confidences.tolist(), strict=True
-        ):
-            found[tweet].append(
-                Entity(texts[tweet][start:end], types[kind], start, end, confidence)
-            )
+        for text, start, end, kind, confidence in placed(self._find(tokens), tokens).tolist():
+            found[text].append(Entity(texts[text][start:end], types[kind], start, end, confidence))
         return found
 
-    def _spans(self, tokens: Tokens) -> tuple[Ints, Confidences]:
-        """The entities, each with offsets into its own text."""
-        spans = np.empty((len(tokens.starts), SPAN_COLUMNS), np.int64)
-        confidences = np.empty(len(spans))
-        with self._scorer.lock:
-            labels, scores, work, columns = self._scorer.decode(tokens)
+    def _find(self, tokens: Tokens) -> Records:
+        spans, scorer = np.empty(len(tokens.starts), TOKEN_SPAN), self._scorer
+        with scorer.lock:
+            labels, scores, odds, extras = scorer.decode(tokens)
             count = find_spans(
-                labels,
-                scores,
-                tokens.bounds,
-                self._scorer.tables,
-                self._scheme,
-                work,
-                spans,
-                confidences,
+                labels, scores, tokens.bounds, scorer.transitions, self._roles, odds, spans
             )
-            self._familiarity.count(columns[1])
-        spans, confidences = spans[:count], confidences[:count]
-        if count:
-            calibration = self._calibration
-            _locate(spans, tokens.starts, tokens.ends)
-            _calibrate(confidences, calibration.slope, calibration.intercept)
+            self._familiarity.count(extras["familiarity"])
+        findings = findings_of(spans[:count], tokens, self._calibration)
         if self._names:
-            spans, confidences = self._names.overrule(tokens, columns[0], spans, confidences)
+            findings = self._names.overrule(tokens, extras["lower"], findings)
         if self._filters:
-            wanted = confidences >= self._thresholds[spans[:, TYPE]]
-            spans, confidences = spans[wanted], confidences[wanted]
-        _make_relative(spans, tokens.origins)
-        return spans, confidences
+            findings = findings[findings["confidence"] >= self._thresholds[findings["type"]]]
+        return findings
 
 
 def load(
@@ -169,10 +171,17 @@ def load(
     types: Iterable[str] | None = None,
     min_confidence: float = 0.0,
 ) -> Tagger:
-    """A tagger for the model in this directory, or for the shipped one.
+    """Returns a tagger.
 
-    `names` is a file or folder of names, or a mapping from name to type. Only entities of the
-    given `types`, and of at least `min_confidence`, are returned.
+    Args:
+        path: A model directory. The default is the shipped model.
+        names: Your own names: a file, a folder of files, or a mapping from name to type.
+        types: Keep only entities of these types, written in any case. The default is all.
+        min_confidence: Keep only entities with at least this confidence, from 0 to 1.
+
+    Raises:
+        StreamnerError: The model is missing or damaged, or a name, a type or the confidence is
+            not valid. Its message gives the cause and the remedy.
     """
     if names is not None:
         names = read_names(names if isinstance(names, Mapping) else Path(names))
@@ -186,27 +195,3 @@ def _chosen(types: tuple[str, ...], wanted: Iterable[str] | None) -> tuple[str, 
         if kind.lower() not in spellings:
             raise UsageError(f"There is no type {kind!r}: choose from {', '.join(types)}.")
     return tuple(dict.fromkeys(spellings[kind.lower()] for kind in asked)) or types
-
-
-@kernel
-def _locate(spans: Ints, starts: Ints, ends: Ints) -> None:
-    """From token numbers to positions in the batch's characters."""
-    for span in range(len(spans)):
-        spans[span, START], spans[span, END] = (
-            starts[spans[span, START]],
-            ends[spans[span, END] - 1],
-        )
-
-
-@kernel
-def _make_relative(spans: Ints, origins: Ints) -> None:
-    for span in range(len(spans)):
-        spans[span, START] -= origins[spans[span, TWEET]]
-        spans[span, END] -= origins[spans[span, TWEET]]
-
-
-@kernel
-def _calibrate(confidences: Confidences, slope: float, intercept: float) -> None:
-    for span in range(len(confidences)):
-        against = (1 - confidences[span]) / confidences[span]
-        confidences[span] = np.rint(1e4 / (1 + against**slope * np.exp(-intercept))) / 1e4

@@ -57,7 +57,7 @@ def test_too_few_words_are_refused(tweets, tmp_path):
 )
 def test_a_paths_file_gives_whole_paths_and_their_first_bits(tmp_path, text):
     (tmp_path / "paths").write_bytes(text.encode())
-    attributes = read_clusters(tmp_path / "paths").attributes({})
+    attributes = read_clusters(tmp_path / "paths").attributes()
     words = Words.of(["Café", "7", "the", "unlisted"])
     assert attributes["path"].compute(words).tolist() == [2, 1, 3, 0]
     assert attributes["path4"].compute(words).tolist() == [1, 1, 2, 0]

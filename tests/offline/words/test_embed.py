@@ -28,7 +28,7 @@ def words(cli, tmp_path_factory):
 
 
 def column(path, name, words):
-    return load_lexicon(path).attributes({})[name].compute(Words.of(words))
+    return load_lexicon(path).attributes()[name].compute(Words.of(words))
 
 
 def test_words_in_like_contexts_get_like_vectors(words):

@@ -75,7 +75,7 @@ def test_an_offset_never_reaches_into_another_tweet():
 
 def test_a_lexicon_falls_back_on_lower_case_and_on_the_bare_word():
     lexicon = Lexicon.of(["US", "us", "oslo"], cluster=np.array([1, 2, 3]))
-    cluster = lexicon.attributes({})["cluster"].compute
+    cluster = lexicon.attributes()["cluster"].compute
     assert cluster(Words.of(["US", "Us", "#Oslo", "lima"])).tolist() == [1, 2, 3, 0]
 
 
@@ -94,7 +94,7 @@ def test_a_gazetteer_takes_the_longest_phrase_of_up_to_six_tokens(text, expected
     tokens = tokenize([text])
     numbers, words = distinct_words(tokens)
     matches = Gazetteer.of(phrases).find(tokens, words.lower.keys[numbers])
-    assert [text[start:end] for _, start, end, *_ in matches] == expected
+    assert [text[start:end] for start, end in matches[["start", "end"]].tolist()] == expected
 
 
 def test_a_feature_reads_back_from_its_name():

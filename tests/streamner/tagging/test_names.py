@@ -1,7 +1,12 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import streamner
 from streamner.errors import UsageError
+from streamner.features.gazetteer import Gazetteer
+from streamner.features.vocabulary import distinct_words
+from streamner.text.tokens import tokenize
 
 NAMES = {"Zorblax Prime": "planet", "Café Noir": "facility", "@some_bot": "Product", "Chicago": "-"}
 
@@ -54,6 +59,20 @@ def test_a_mapping_is_checked_as_a_file_is(names):
 
 def test_a_name_may_be_repeated_with_its_type_in_another_case():
     assert streamner.load(names={"Qo": "Moon", "QO": "moon"}).tag("qo")[0].type == "Moon"
+
+
+WORDS = st.builds(str.format, st.sampled_from(["@a{}", "www.a{}.com", "a{}"]), st.integers(0, 99))
+
+
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=6).map(" ".join), min_size=1, max_size=12))
+@example([f"@a{n} @b{n} @c{n} @d{n}" for n in range(4)])
+def test_the_index_has_room_for_names_of_any_make(names):
+    gazetteer = Gazetteer.of(names)
+    assert 3 * (gazetteer._index["key"] > 0).sum() <= 2 * len(gazetteer._index)
+    tokens = tokenize(names)
+    numbers, words = distinct_words(tokens)
+    matches = gazetteer.find(tokens, words.lower.keys[numbers])
+    assert (matches["end"] - matches["start"]).tolist() == list(map(len, names))
 
 
 def test_suppresses_only_the_name_itself(tagger):
