@@ -100,4 +100,4 @@ def _insert(index: Index, keys: Keys) -> None:
 def _find(index: Index, keys: Keys, rows: Rows) -> None:
     for at in range(len(keys)):
         expect(index, keys, at)
-        rows[at] = number_of(index, keys[at])
+        rows[at] = number_of(index, keys[at]) if keys[at] else 0

@@ -41,7 +41,16 @@ class Vocabulary:
         keys = np.empty(count, np.uint64)
         chars = np.empty(len(tokens.chars) + ROOM_FOR_A_CLASS * count, np.uint32)
         new = _number(
-            tokens, self._reads_mentions, self._index, self.size, keys, numbers, chars, edges
+            tokens.chars,
+            tokens.starts,
+            tokens.ends,
+            self._reads_mentions,
+            self._index,
+            self.size,
+            keys,
+            numbers,
+            chars,
+            edges,
         )
         self.size += new
         return numbers, Words(chars[: edges[new]], edges[: new + 1])
@@ -55,7 +64,9 @@ def distinct_words(tokens: Tokens, reads_mentions: bool = False) -> tuple[Rows, 
 
 @kernel
 def _number(
-    tokens: Tokens,
+    text: Chars,
+    starts: Ints,
+    ends: Ints,
     reads_mentions: bool,
     index: Index,
     size: int,
@@ -64,7 +75,6 @@ def _number(
     chars: Chars,
     edges: Ints,
 ) -> int:
-    text, starts, ends = tokens.chars, tokens.starts, tokens.ends
     for token in range(len(starts)):
         source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
         keys[token] = key_of(source, start, end)

@@ -66,8 +66,8 @@ class Scorer:
         self._extractor = extractor = Extractor(
             crf.features, sources(resources), crf.reads_mentions
         )
-        self._extras = extras or {}
-        extractor.of_word |= self._extras
+        self._extras = {name: row for row, name in enumerate(extras or {})}
+        extractor.of_word |= extras or {}
         folded = sorted(filter(extractor.folds, extractor.sparse_features), key=_offset)
         others = [feature for feature in extractor.sparse_features if feature not in folded]
         offsets = np.unique([0, *map(_offset, folded + extractor.vector_features)])
@@ -100,7 +100,7 @@ class Scorer:
             offsets = self._folded.offsets
             _sum(numbers, tokens.bounds, self._rows, offsets, rows, self._weights, scores)
             viterbi(scores, tokens.bounds, self.transitions, self._odds.own, labels)
-            extras = {name: columns[row] for row, name in enumerate(self._extras)}
+            extras = {name: columns[row] for name, row in self._extras.items()}
             return Decoded(labels, scores, self._odds, extras)
 
     def _make_word_table(self, capacity: int) -> None:

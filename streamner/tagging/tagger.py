@@ -144,7 +144,7 @@ class Tagger:
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         tokens, types = tokenize(texts), self._all_types
         found: list[list[Entity]] = [[] for _ in texts]
-        for text, start, end, kind, confidence in placed(self._find(tokens), tokens).tolist():
+        for text, start, end, kind, confidence in placed(self._find(tokens), tokens):
             found[text].append(Entity(texts[text][start:end], types[kind], start, end, confidence))
         return found
 

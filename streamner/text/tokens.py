@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from streamner.jit import Ints
+from streamner.jit import Ints, kernel
 from streamner.text.characters import KINDS, Chars, decode, encode
 from streamner.text.scanner import scan
 
@@ -49,8 +49,15 @@ class Tokens(NamedTuple):
 def pack(texts: Sequence[str]) -> tuple[Chars, Ints]:
     """The texts' code points, each text followed by a NUL, and where each one starts."""
     chars = encode("\0".join([*texts, ""]))
-    origins = accumulate([len(text) + 1 for text in texts], initial=0)
-    return chars, np.fromiter(origins, np.int64, len(texts) + 1)
+    origins = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
+    _add_up(origins)
+    return chars, origins
+
+
+@kernel
+def _add_up(lengths: Ints) -> None:
+    for at in range(1, len(lengths)):
+        lengths[at] += lengths[at - 1] + 1
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
