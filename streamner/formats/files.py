@@ -1,17 +1,21 @@
 """Opens the user's files, plain or compressed, and writes ours whole or not at all."""
 
+import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import AnyStr, cast
 
 from xopen import xopen
 
 from streamner.errors import StreamnerError
 
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+READ_BYTES = 1 << 19
 MAX_LINE_CHARACTERS = 16 << 20
 UNDECODED = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of a byte it can't read
 
@@ -46,19 +50,52 @@ def open_input(source: Path | io.BufferedReader) -> Iterator[io.BufferedReader]:
         yield io.BufferedReader(_Decompressed(cast(io.BufferedReader, stream), name), 1 << 16)
 
 
+def chunks(stream: io.BufferedReader) -> Iterator[bytes]:
+    """Each is whatever has arrived, so a slow pipe is not held up."""
+    return iter(lambda: stream.read1(READ_BYTES), b"")
+
+
+def whole_lines(pieces: Iterable[AnyStr], crlf: AnyStr, longest: int) -> Iterator[AnyStr]:
+    """The pieces in blocks that end where a line does. A line is cut some way past `longest`."""
+    nothing, cr, lf = crlf[:0], crlf[:1], crlf[1:]
+    unfinished: list[AnyStr] = []
+    size = 0
+    for piece in pieces:
+        # A CR at the very end may be half of a CRLF.
+        end = piece.rfind(lf) + 1 or piece.rfind(cr, 0, -1) + 1
+        if end:
+            unfinished.append(piece[:end])
+            yield nothing.join(unfinished)
+            unfinished, size = [], 0
+        if size <= longest:
+            unfinished.append(piece[end:])
+            size += len(piece) - end
+    if size:
+        yield nothing.join(unfinished)
+
+
+def line_blocks(stream: io.BufferedReader) -> Iterator[list[str]]:
+    """Where a file becomes text: its lines, with their ends, in blocks as they arrive.
+
+    Bytes that are not UTF-8 become `UNDECODED`, so that a reader can refuse just their record.
+    """
+    text = codecs.iterdecode(chunks(stream), "utf-8-sig", "surrogateescape")
+    for block in whole_lines(text, "\r\n", MAX_LINE_CHARACTERS):
+        yield io.StringIO(block, newline="").readlines()
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, plain or compressed, without its BOM and line ends."""
     with open_input(path) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape")
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
+        for number, line in enumerate(chain.from_iterable(line_blocks(stream)), 1):
             if not line.isascii() and UNDECODED.search(line):
                 raise StreamnerError(f"{path}, line {number}: not UTF-8; save the file as UTF-8.")
-            if len(line) == MAX_LINE_CHARACTERS:
+            if len(line) >= MAX_LINE_CHARACTERS:
                 raise StreamnerError(
                     f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters; "
                     "give each record a line of its own."
                 )
-            yield line.removesuffix("\n")
+            yield line.rstrip("\r\n")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,20 +1,25 @@
 """Reads the user's lists: names with their types, and a gazetteer's phrases."""
 
-import csv
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from streamner.errors import StreamnerError, UsageError
 from streamner.formats.files import read_lines
+from streamner.formats.tables import Header, Layout, MisplacedHeader, Table
 
 SUPPRESS = "-"  # the type of a name that is never an entity
 LONGEST_NAME = 100  # characters
 
 _BACKUPS = ("~", "#", ".bak", ".old", ".orig", ".swp", ".tmp", ".dpkg-old", ".rpmsave")
-_NAME_HEADINGS = {"name", "names", "text", "entity", "phrase"}
-_TYPE_HEADINGS = {"type", "types", "label", "category", "kind", "entity type", "entity_type"}
-_HEADER_WITHIN_ROWS = 5  # a title may come first
+_HEADINGS = {
+    "name": ("name", "names", "text", "entity", "phrase"),
+    "type": ("type", "types", "label", "category", "kind", "entity_type"),
+}
+_NAMES = Layout(_HEADINGS, ["name", "type"], "\t;,", is_list=True)
+_PHRASES = _NAMES._replace(required=["name"])
+_LINES_PER_BLOCK = 2000
 
 Row = tuple[str, list[str]]  # where it is, in words, and its cells
 
@@ -25,7 +30,7 @@ def read_names(source: Path | Mapping[str, str]) -> dict[str, str]:
     if isinstance(source, Mapping):
         rows = ((f"names[{name!r}]", [name, kind]) for name, kind in source.items())
     else:
-        rows = (row for file in list_files(source) for row in _typed_rows(file))
+        rows = (row for file in list_files(source) for row in _names_in(file))
     names: dict[str, str] = {}
     first_seen: dict[str, tuple[str, str]] = {}
     for place, (name, kind) in rows:
@@ -45,14 +50,15 @@ def read_names(source: Path | Mapping[str, str]) -> dict[str, str]:
 
 def read_phrases(file: Path) -> list[str]:
     """A phrase on each line. Of a table, such as a file of names and types, only the names."""
-    lines = _lines(file)
+    lines = list(_lines(file))
     written = [line.strip() for line in lines if line.strip()]
     tabbed = 2 * sum("\t" in line for line in written) > len(written)
     if not tabbed and {".csv", ".tsv"}.isdisjoint(map(str.lower, file.suffixes)):
         return written
-    rows = list(_rows(file, lines))
+    table = _open(file, iter(lines), _PHRASES)
+    rows = list(_rows(file, table))
     width = min((len(cells) for _, cells in rows), default=0)
-    return [name for _, (name,) in _columns(rows, [_NAME_HEADINGS], width, "a name")]
+    return [name for _, (name,) in _required_cells(rows, table.header, _PHRASES, width)]
 
 
 def typings(name: str) -> set[str]:
@@ -75,52 +81,54 @@ def list_files(path: Path) -> list[Path]:
     ]
 
 
-def _typed_rows(file: Path) -> Iterator[Row]:
-    rows = list(_rows(file, _lines(file)))
-    return _columns(rows, [_NAME_HEADINGS, _TYPE_HEADINGS], 2, "a name and a type")
+def _names_in(file: Path) -> Iterator[Row]:
+    table = _open(file, _lines(file), _NAMES)
+    return _required_cells(_rows(file, table), table.header, _NAMES, len(_NAMES.required))
 
 
-def _columns(rows: list[Row], wanted: list[set[str]], width: int, what: str) -> Iterator[Row]:
-    """Those with the wanted headings; without a header, the first of at most `width`."""
-    columns = list(range(len(wanted)))
-    for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
-        headings = [cell.lower() for cell in cells]
-        found = [known.intersection(headings) for known in wanted]
-        if all(found):
-            columns = [min(map(headings.index, present)) for present in found]
-            rows, width = rows[position + 1 :], len(cells)
-            break
+def _required_cells(
+    rows: Iterable[Row], header: Header, layout: Layout, width: int
+) -> Iterator[Row]:
+    """A row may be as wide as the header, or have `width` cells if there is none."""
+    columns = [header.columns[field] for field in layout.required]
+    width = len(_trimmed(header.names)) or width
     for place, cells in rows:
         chosen = [cells[column] for column in columns if column < len(cells) and cells[column]]
         if len(chosen) < len(columns) or len(cells) > width or "\n" in "".join(chosen):
             raise UsageError(
-                f"{place}: expected {what}, in columns parted by a tab, comma or semicolon; put "
-                "a name that holds the separator in double quotes, and a header under any title."
+                f"{place}: expected a {' and a '.join(layout.required)}, in columns parted by a "
+                "tab, comma or semicolon; put a name that holds the separator in double quotes, "
+                "and a header under any title."
             )
         yield place, [" ".join(cell.split()) for cell in chosen]
 
 
-def _rows(file: Path, lines: list[str]) -> Iterator[Row]:
-    separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    ended = (line.rstrip(" ") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    place = f"{file}, line 1"
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield place, cells
-            place = f"{file}, line {reader.line_num + 1}"
-    except csv.Error as error:
-        raise UsageError(
-            f'{place}: a stray quote; quote the whole name, and write a quote inside it as "".'
-        ) from error
+def _rows(file: Path, table: Table) -> Iterator[Row]:
+    in_file = f"{file}, line"
+    for rows, problems in table.batches():
+        for number, problem in problems:
+            raise UsageError(f"{in_file} {number}: {problem}.")
+        for number, cells in rows:
+            yield f"{in_file} {number}", _trimmed(cells)
 
 
-def _lines(file: Path) -> list[str]:
+def _trimmed(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _open(file: Path, lines: Iterator[str], layout: Layout) -> Table:
+    ended = (line.rstrip(" ") + "\n" for line in lines)  # a space may follow a closing quote
     try:
-        return list(read_lines(file))
+        return Table(iter(lambda: list(islice(ended, _LINES_PER_BLOCK)), []), layout)
+    except MisplacedHeader as misplaced:
+        raise UsageError(f"{file}, line {misplaced.line}: {misplaced}.") from None
+
+
+def _lines(file: Path) -> Iterator[str]:
+    try:
+        yield from read_lines(file)
     except StreamnerError as error:  # a list is configuration, which has its own exit status
         raise UsageError(str(error)) from error

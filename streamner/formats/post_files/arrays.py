@@ -1,14 +1,16 @@
 """JSON that is not a post a line: an array, an archive's tweets.js, or indented objects.
 
-We only find where each object ends and leave parsing to the decoder. Unlike a streaming parser,
-that goes on after a bad item and knows its line.
+We only find where each object ends and leave parsing to the decoder. A streaming parser can't keep
+our promises: ijson 3.6 gives up at the first bad item or byte, names no line, reads a string of any
+size into memory, and turns half an emoji into "?".
 """
 
 import re
 from collections.abc import Iterator
 from io import BufferedReader
 
-from streamner.formats.post_files.batch import READ_BYTES, Batch, decode_records
+from streamner.formats.files import chunks
+from streamner.formats.post_files.batch import Batch, decode_records
 from streamner.formats.posts import MAX_PAYLOAD_BYTES, Decoder, Reason, Refused
 
 ARCHIVE_PREFIX = re.compile(rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=")
@@ -23,7 +25,7 @@ def read_posts(stream: BufferedReader, decoder: Decoder) -> Iterator[Batch]:
     if prefix := ARCHIVE_PREFIX.match(stream.peek()):
         stream.read(prefix.end())
     splitter = Splitter()
-    while chunk := stream.read1(READ_BYTES):
+    for chunk in chunks(stream):
         yield splitter.feed(chunk, decoder)
         if splitter.waiting_bytes > MAX_PAYLOAD_BYTES:
             problem = f"{Refused(Reason.TOO_LARGE)} (the rest of the file was not read)"

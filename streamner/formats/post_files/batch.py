@@ -1,11 +1,9 @@
 """What a reader makes of the input that has arrived so far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from streamner.formats.posts import Decoder, Post, Refused
-
-READ_BYTES = 1 << 19  # at most: a read returns whatever is there, so a slow pipe is not held up
 
 
 @dataclass
@@ -13,6 +11,11 @@ class Batch:
     posts: list[Post] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)  # by line number
     ignored: int = 0
+
+
+def refusal(problem: str, line: int = 1) -> Iterator[Batch]:
+    """All that comes of a file that can't be read."""
+    yield Batch(problems=[(line, problem)])
 
 
 def decode_records(records: Iterable[tuple[int, bytes]], decoder: Decoder) -> Batch:
@@ -25,6 +28,6 @@ def decode_records(records: Iterable[tuple[int, bytes]], decoder: Decoder) -> Ba
                 posts += found
             elif payload.strip():
                 batch.ignored += 1
-        except Refused as refusal:
-            batch.problems.append((line, str(refusal)))
+        except Refused as refused:
+            batch.problems.append((line, str(refused)))
     return batch

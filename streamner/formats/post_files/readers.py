@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
 
-from streamner.formats.post_files import arrays, lines, tables
-from streamner.formats.post_files.batch import Batch
+from streamner.formats.files import COMPRESSED
+from streamner.formats.post_files import arrays, lines, rows
+from streamner.formats.post_files.batch import Batch, refusal
 from streamner.formats.posts import Reason, Refused
 from streamner.formats.settings import ReadingSettings
 
 FILE_FORMATS = ("auto", "lines", "json", "csv", "tsv")
-COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 OPENS_ZIP = b"PK\x03\x04"
 # An array of objects, an empty array, or a bracket or brace on a line of its own.
 OPENS_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{\s*+"|\[\s*+\]\s*+\Z|[\[{][ \t]*+[\r\n])')
@@ -28,16 +28,15 @@ def read_batches(
     if not head:  # reading again would make a terminal wait for a second Ctrl-D
         return iter(())
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return iter([Batch(problems=[(1, str(Refused(Reason.NOT_UTF8)))])])
+        return refusal(str(Refused(Reason.NOT_UTF8)))
     if head.startswith(OPENS_ZIP):
-        problem = "a ZIP file; unpack an archive for its tweets.js, or save a workbook as CSV"
-        return iter([Batch(problems=[(1, problem)])])
+        return refusal("a ZIP file; unpack an archive for its tweets.js, or save a workbook as CSV")
     if head.startswith(codecs.BOM_UTF8):
         head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
     if file_format == "auto":
         file_format = _recognise(path, head if settings.input_format != "text" else b"")
     if file_format in ("csv", "tsv"):
-        return tables.read_posts(stream, settings, "," if file_format == "csv" else "\t")
+        return rows.read_posts(stream, settings, "," if file_format == "csv" else "\t")
     read_posts = arrays.read_posts if file_format == "json" else lines.read_posts
     return read_posts(stream, settings.decoder())
 

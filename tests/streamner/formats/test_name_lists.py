@@ -31,6 +31,7 @@ def test_untidy_files_read_like_a_clean_one(tmp_path, content):
         (b'Oslo,city\n"Heroes,song\nLima,city', "line 2: a stray quote"),
         (b'"Heroes\tsong\n7 inch"\tband', "line 1: expected a name"),
         (b'"Weird Al" Yankovic\tperson', "line 1: a stray quote"),
+        (b"Source,CRM\nName,Type\nOslo,city", "line 2: this looks like a header"),
         (b"x" * 101 + b",long", "at most 100"),
     ],
 )
@@ -52,6 +53,24 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
 def test_a_gazetteer_may_be_a_list_or_a_table(tmp_path, file, content):
     (tmp_path / file).write_bytes(content.encode())
     assert read_phrases(tmp_path / file) == list(CLEAN)
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("comma", [",", ", "])
+def test_a_name_that_reads_like_a_heading_is_a_name(tmp_path, gap, comma):
+    labels = ["Motown", "Def Jam", "Text", "XL"]
+    (tmp_path / "a.csv").write_text(gap.join(f"{name}{comma}label" for name in labels))
+    (tmp_path / "b.csv").write_text(gap.join([*labels, "Name"]))
+    assert read_names(tmp_path / "a.csv") == dict.fromkeys(labels, "label")
+    assert read_phrases(tmp_path / "a.csv") == labels
+    assert read_phrases(tmp_path / "b.csv") == [*labels, "Name"]
+
+
+def test_a_bad_row_far_down_a_list_is_named(tmp_path):
+    rows = "".join(f'n{number},city,"two\nlines"\n' for number in range(3000))
+    (tmp_path / "names").write_text(f"name,type,note\n{rows}Lima\n")
+    with pytest.raises(UsageError, match="line 6002: expected a name"):
+        read_names(tmp_path / "names")
 
 
 def test_a_folder_is_read_without_hidden_files_and_backups(tmp_path):

@@ -98,6 +98,28 @@ def test_a_bad_row_spoils_no_other(name, content, texts, bad_lines):
     assert (found, list(problems)) == (texts, bad_lines)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"My tweets\ntext\na\n",
+        b"Tweets, March, 2024\nid,text\n1,a\n",
+        b"My tweets,,\nSource,Twitter,\nContent,tweets,\n,,\nid,text,lang\n1,a,en\n",
+        b'"Tweets, March",\nid,text\n1,a\n',
+        b'caf\xe9 "notes\nid;text\n1;a\n',
+    ],
+)
+def test_titles_and_notes_may_stand_above_the_header(content):
+    assert read(content, "a.csv") == (["a"], {})
+
+
+@pytest.mark.parametrize("comma", [b",", b", "])
+def test_a_post_that_reads_like_a_heading_is_not_the_header(comma):
+    content = b'1,ann,"Hi, you"\n2,tweet,Off to Denver\n3,bo,Bye\n'.replace(b",", comma)
+    texts, problems = read(content, "a.csv")
+    assert (texts, list(problems)) == ([], [2])
+    assert "make the first row a header" in problems[2]
+
+
 def test_columns_can_be_named_and_embedded():
     content = b"n,words,lang\n7,a,en\n"
     found = read_file(content, "a.csv", text_field="words", id_field="n", embed_source=True)

@@ -1,0 +1,65 @@
+"""Streams the rows under a table's header, and goes on after a bad one."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from streamner.formats.tables.header import Layout, find_header
+from streamner.formats.tables.lines import LONGEST_ROW, BadRow, Lines
+
+ROWS_PER_BATCH = 2000
+STRAY_QUOTE = 'a stray quote; quote the whole cell, and write a quote inside it as ""'
+
+
+class Rows(NamedTuple):
+    """Each with the number of its first line."""
+
+    cells: list[tuple[int, list[str]]]
+    problems: list[tuple[int, str]]
+
+
+class Table:
+    def __init__(self, blocks: Iterable[list[str]], layout: Layout) -> None:
+        """Takes lines, with their ends, in blocks as they arrive. Raises `MisplacedHeader`."""
+        csv.field_size_limit(LONGEST_ROW)
+        self._lines = Lines(blocks)
+        self.header = header = find_header(self._lines, layout)
+        self._lines.skip(header.line)
+        self._reader = csv.reader(
+            self._lines, delimiter=header.delimiter, skipinitialspace=header.spaced, strict=True
+        )
+        # Most TSV quotes nothing, and a tweet may open with a quote.
+        self._may_be_unquoted = header.delimiter == "\t" and not layout.is_list
+        # A header of one column shows no delimiter, so its commas may well be unquoted.
+        self._is_one_column = len(header.names) == 1 and not layout.is_list
+
+    def batches(self) -> Iterator[Rows]:
+        """The rows that have arrived, less empty ones and repeats of the header."""
+        lines, names = self._lines, self.header.names
+        while lines.at_hand() or lines.read_more():
+            rows = Rows([], [])
+            for _ in range(ROWS_PER_BATCH):
+                number = lines.start_row()
+                try:
+                    row = self._next_row()
+                    if any(map(str.strip, row)) and not (len(row) > 1 and row == names):
+                        rows.cells.append((number, row))
+                except BadRow as problem:
+                    rows.problems.append((number, str(problem)))
+                if not lines.at_hand():
+                    break
+            yield rows
+
+    def _next_row(self) -> list[str]:
+        lines = self._lines
+        try:
+            row = next(self._reader)
+        except csv.Error:
+            line = lines.keep_first()
+            if not self._may_be_unquoted:
+                raise BadRow(STRAY_QUOTE) from None
+            row = line.split("\t")
+        else:  # a later row may happen to close a stray quote
+            if self._may_be_unquoted and lines.are_whole_rows(len(self.header.names) - 1):
+                row = lines.keep_first().split("\t")
+        return [self.header.delimiter.join(row)] if self._is_one_column else row
