@@ -5,26 +5,29 @@ The first line is a JSON header. Each later one is a JSON array, such as
 """
 
 import hashlib
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 from tqdm import tqdm
 
 from offline.corpus import Sentence, Span, spans
 from offline.distill.sampling import Line, texts_of
+from offline.journal import Journal
 from streamner.errors import StreamnerError, UsageError
-from streamner.formats.files import read_lines, write_atomically
 from streamner.text.labels import label_tokens
 from streamner.text.tokens import tokenize
 
 FORMAT = 1
 TWEETS_PER_SAVE = 2_000
 
-Row = tuple[int, int, list[Span]]
+
+class Row(NamedTuple):
+    file: int  # its place in the header
+    line: int
+    entities: list[Span]
 
 
 class Teacher(Protocol):
@@ -42,43 +45,43 @@ def label(
 ) -> None:
     """Add the lines that the output lacks. A stopped run loses only its last few minutes."""
     header = Header(FORMAT, name, [_identity(file) for file in files])
-    if not output.exists():
-        write_atomically(output, msgspec.json.encode(header) + b"\n")
-    os.truncate(output, output.read_bytes().rfind(b"\n") + 1)  # a line that a kill cut short
-    written, rows = _read(output)
-    if written != header:
+    journal = _open(output)
+    if journal.header is None:
+        journal.set_header(header)
+    elif journal.header != header:
         raise UsageError(
             f"{output} holds labels from another teacher or other tweets: "
             "delete it, or use another output directory."
         )
-    done = {Line(files[file], number) for file, number, _ in rows}
+    done = {Line(files[file], number) for file, number, _ in journal.entries}
     missing = [line for line in lines if line not in done]
     texts = texts_of(missing)
     progress = tqdm(None, "Labelling", len(lines), initial=len(lines) - len(missing), disable=None)
-    with output.open("ab") as file, progress:
+    with progress:
         for first in range(0, len(missing), TWEETS_PER_SAVE):
             batch = missing[first : first + TWEETS_PER_SAVE]
             found = _entities(teacher, [texts[line] for line in batch])
-            rows = [
-                (files.index(path), number, entities)
+            journal.append(
+                Row(files.index(path), number, entities)
                 for (path, number), entities in zip(batch, found, strict=True)
-            ]
-            file.write(msgspec.json.Encoder().encode_lines(rows))
-            file.flush()
+            )
             progress.update(len(batch))
 
 
 def read_labelled(labels: Path, files: Sequence[Path], limit: int | None = None) -> list[Sentence]:
     """The model-labelled tweets, in the order of labelling. `files` must include their sources."""
-    header, rows = _read(labels)
+    journal = _open(labels)
+    header, rows = journal.header, journal.entries[:limit]
+    if header is None:
+        raise StreamnerError(f"There are no labels in {labels}: label the tweets first.")
     at_hand = {_identity(file): file for file in files}
     for name, checksum in header.files:
         if (name, checksum) not in at_hand:
             raise UsageError(f"{labels} labels the tweets of {name}, which is missing or changed.")
     sources = [at_hand[identity] for identity in header.files]
-    lines = [Line(sources[file], number) for file, number, _ in rows[:limit]]
+    lines = [Line(sources[file], number) for file, number, _ in rows]
     texts = texts_of(lines)
-    return list(_sentences([texts[line] for line in lines], [row[2] for row in rows[:limit]]))
+    return list(_sentences([texts[line] for line in lines], [row.entities for row in rows]))
 
 
 def _entities(teacher: Teacher, texts: list[str]) -> list[list[Span]]:
@@ -97,13 +100,14 @@ def _sentences(texts: list[str], found: list[list[Span]]) -> Iterator[Sentence]:
             yield Sentence(list(map(sys.intern, words)), list(map(sys.intern, labels)))
 
 
-def _read(path: Path) -> tuple[Header, list[Row]]:
-    lines = read_lines(path)
+def _open(path: Path) -> Journal[Header, Row]:
     try:
-        header = msgspec.json.decode(next(lines, ""), type=Header)
-        return header, list(map(msgspec.json.Decoder(Row).decode, lines))
-    except msgspec.DecodeError as error:
+        journal = Journal(path, Header, Row)
+    except ValueError as error:
         raise StreamnerError(f"{path} is not a file of labels ({error}): delete it.") from error
+    for number in journal.damaged_lines:
+        raise StreamnerError(f"{path}, line {number}: not a tweet's labels; delete that line.")
+    return journal
 
 
 def _identity(file: Path) -> tuple[str, str]:

@@ -1,13 +1,13 @@
 """Akhtar et al.'s two steps, greedy selection and then MODE, and a refit of the best they find."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
-import joblib
+import msgspec
 import numpy as np
 from tqdm import tqdm
 
@@ -17,11 +17,12 @@ from offline.mode.greedy import select_greedily
 from offline.mode.pareto import survivors
 from offline.selection.checkpoint import Checkpoint
 from offline.selection.cost import TaggingCost
-from offline.selection.fitness import Fitness, Split, cross_validation, with_extra
+from offline.selection.fitness import Fitness, Split, Task, cross_validation, with_extra
 from offline.selection.front import Point, objectives, pareto_front
 from offline.selection.judge import Judge
 from offline.selection.workers import start_workers
 from offline.training import Recipe, Sgd, Trainer
+from streamner.model.storage import Arrays, store
 
 CHECKPOINT = "checkpoint.jsonl"
 QUICK = Sgd(epochs=3, rate=0.5)
@@ -91,20 +92,42 @@ def open_judge(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Judge]:
-    fitness = Fitness(splits, recipe)
     features = [str(feature) for feature in recipe.features]
     made_from = {
-        "version of streamner": version("streamner"),
-        "tweets, folds or features": joblib.hash((fitness, features)),
         "population": str(settings.population),
         "generations": str(settings.generations),
         "seed": str(settings.seed),
         "objectives": str(settings.with_cost),
         "fitness": str((settings.screen, recipe.trainer)),
     }
-    checkpoint = Checkpoint(directory / CHECKPOINT, made_from)
+    fitness = Fitness(splits, recipe)
+    checkpoint = Checkpoint(directory / CHECKPOINT, made_from, _digest(splits, recipe))
     with start_workers(fitness, jobs, scheduler) as workers:
-        yield Judge(features, TaggingCost(recipe, splits[0].train), checkpoint, workers)
+        judge = Judge(features, TaggingCost(recipe, splits[0].train), checkpoint, workers)
+        checkpoint.adopt(lambda: _first_scores_hold(judge, settings.screen))
+        yield judge
+
+
+def _digest(splits: Sequence[Split], recipe: Recipe) -> str:
+    """Of plain values and stored forms, so that it does not depend on our classes."""
+    arrays: Arrays = {}
+    resources = {name: store(x, f"{name}/", arrays) for name, x in recipe.resources.items()}
+    features = [str(feature) for feature in recipe.features]
+    values = (splits, features, resources, list(recipe.from_labels), recipe.min_count)
+    digest = hashlib.sha256(msgspec.json.encode(values))
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _first_scores_hold(judge: Judge, trainer: Trainer) -> bool:
+    """A search starts with each family alone. Between them, those scores try every feature."""
+    masks = family_masks(judge.features)[: len(judge.checkpoint.scores)]
+    if not all(judge.has_scored(mask, trainer) for mask in masks):
+        return False
+    fresh = judge.workers.map([Task(mask, trainer) for mask in masks])
+    saved = judge.points(masks, trainer)
+    return all(point.scores == scores for point, (scores, _) in zip(saved, fresh, strict=True))
 
 
 def family_masks(features: Sequence[str]) -> Masks:
