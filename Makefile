@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := --numprocesses 2 --dist loadfile
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test fuzz lint reproduce kafka chaos test-teacher test-install model bench
+.PHONY: help demo test fuzz lint reproduce kafka chaos model bench
+.PHONY: test-bounds test-versions test-lowest test-newest test-teacher test-install
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -29,7 +31,26 @@ demo: .venv/has-demo ## Watch tweets being tagged through an embedded Kafka brok
 	$(BIN)/streamner demo
 
 test: .venv/has-dev ## Run the tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest $(IN_PARALLEL)
+
+KERNEL_TESTS := $(addprefix tests/,streamner/text streamner/features streamner/tagging streamner/model offline/training offline/words)
+# numba's cache does not tell checked code from unchecked, so this has a cache of its own.
+test-bounds: .venv/has-dev ## Test the compiled code with every array index checked
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath build/numba-bounds) $(BIN)/pytest $(IN_PARALLEL) $(KERNEL_TESTS)
+
+test-versions: test-lowest test-newest ## Run the tests that need no Java on our lowest and newest versions
+
+# uv finds these Pythons, or fetches them. Either may also be a path.
+LOWEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.15
+test-lowest: WITH_PYTHON = $(LOWEST_PYTHON)
+test-lowest: RESOLUTION = lowest-direct
+test-newest: WITH_PYTHON = $(NEWEST_PYTHON)
+test-newest: RESOLUTION = highest
+test-lowest test-newest: .venv/has-dev
+	$(BIN)/uv venv --quiet --clear --python $(WITH_PYTHON) build/$@
+	$(BIN)/uv pip install --quiet --python build/$@ --resolution $(RESOLUTION) --editable '.[test]'
+	NUMBA_CACHE_DIR=$(abspath build/$@/numba) build/$@/bin/pytest $(IN_PARALLEL) --ignore tests/broker
 
 INSTALL_FROM ?= wheel or git
 test-install: .venv/has-dev ## Install into an empty environment, and run the program there
