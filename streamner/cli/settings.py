@@ -22,8 +22,19 @@ Command = Callable[..., None]
 
 REREAD = "streamner.reread"  # in the click context: a function that reads the settings afresh
 PREFIX = "STREAMNER_"
-# Kubernetes sets the SERVICE and PORT variables for any service named streamner.
-NOT_SETTINGS = re.compile(PREFIX + r"(CONFIG|DATA|SERVICE_.*|PORT(_.*)?)")
+NOT_SETTINGS = PREFIX + "CONFIG", PREFIX + "DATA"
+# What Kubernetes sets for a Service named streamner or streamner-something. Only its value tells
+# the STREAMNER_METRICS_PORT of a Service streamner-metrics from our own.
+SERVICE_LINK = re.compile(
+    PREFIX
+    + r"""(\w+_)?(
+        SERVICE_HOST=.*
+        | SERVICE_PORT(_\w+)?=\d+
+        | PORT=(tcp|udp|sctp)://.+
+        | PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?=.+
+    )""",
+    re.VERBOSE,
+)
 
 
 class Setting(NamedTuple):
@@ -81,15 +92,15 @@ def resolve(
     settings = describe(kind)
     known = settings + describe(Settings)  # so that one file and environment suit every command
     file = _read(config) if config else {}
-    variables = [n for n in environment if n.startswith(PREFIX) and not NOT_SETTINGS.fullmatch(n)]
+    variables = _our_variables(environment)
     _refuse_unknown(file, [setting.name for setting in known], f"in {config}")
     _refuse_unknown(variables, [setting.variable for setting in known], "in the environment")
 
     def sources(setting: Setting) -> Iterator[Any]:
         if flags.get(setting.name) not in (None, ()):
             yield _convert(setting, flags[setting.name], setting.flag, Path())
-        if environment.get(setting.variable):
-            yield _convert(setting, environment[setting.variable], setting.variable, Path())
+        if variables.get(setting.variable):
+            yield _convert(setting, variables[setting.variable], setting.variable, Path())
         if config and setting.name in file:
             where = f"{setting.name} in {config}"
             yield _convert(setting, file[setting.name], where, config.parent)
@@ -168,6 +179,16 @@ def _convert(setting: Setting, value: Any, where: str, folder: Path) -> Any:
         if isinstance(setting.shape, inspect.LiteralType):
             problem = f"choose one of {', '.join(map(str, setting.shape.values))}"
         raise UsageError(f"{where} is not valid: {problem[0].lower()}{problem[1:]}.") from None
+
+
+def _our_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in environment.items()
+        if name.startswith(PREFIX)
+        and name not in NOT_SETTINGS
+        and not SERVICE_LINK.fullmatch(f"{name}={value}")
+    }
 
 
 def _read(config: Path) -> dict[str, Any]:

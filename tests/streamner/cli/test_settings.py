@@ -86,11 +86,38 @@ def test_a_mistake_in_the_file_is_named(config, content, complaint):
         ({"STREAMNER_BOOTSTRAP_SERVERS": "http://a:1"}, "host:port"),
         ({"STREAMNER_BOOTSTRAP_SERVERS": "a:99999"}, "host:port"),
         ({"STREAMNER_CLIENT": "acks"}, "KEY=VALUE"),
+        ({"STREAMNER_PORT": "9464"}, "did you mean 'STREAMNER_METRICS_PORT'"),
+        ({"STREAMNER_METRIC_PORT": "9464"}, "did you mean 'STREAMNER_METRICS_PORT'"),
+        ({"STREAMNER_METRICS_PORT": "localhost:9464"}, "expected int"),
+        ({"STREAMNER_PORT_NUMBER": "9464"}, "Unknown setting"),
+        ({"STREAMNER_SERVICE_NAME": "tagger"}, "Unknown setting"),
     ],
 )
 def test_a_mistake_in_the_environment_is_named(variables, complaint):
     with pytest.raises(UsageError, match=complaint):
         resolve(Settings, {}, variables, None)
+
+
+def service_links(service, host, protocol):
+    """What Kubernetes gives every pod in the namespace of a Service with one port, named http."""
+    link, url = f"PORT_9464_{protocol.upper()}", f"{protocol}://{host}:9464"
+    variables = {"SERVICE_HOST": host.strip("[]"), "SERVICE_PORT": "9464", "PORT": url, link: url}
+    variables |= {"SERVICE_PORT_HTTP": "9464", f"{link}_ADDR": host.strip("[]")}
+    variables |= {f"{link}_PORT": "9464", f"{link}_PROTO": protocol}
+    return {f"{service}_{name}": value for name, value in variables.items()}
+
+
+@pytest.mark.parametrize("service", ["STREAMNER", "STREAMNER_METRICS", "STREAMNER_EU_2"])
+@pytest.mark.parametrize(("host", "protocol"), [("10.0.0.1", "tcp"), ("[fd00::1]", "udp")])
+def test_what_kubernetes_sets_for_a_service_of_our_name_is_ignored(config, service, host, protocol):
+    config.write_text("metrics_port = 7")
+    settings = resolve(Settings, BROKER, service_links(service, host, protocol), config)
+    assert settings == Settings(**BROKER, metrics_port=7)
+
+
+def test_our_own_metrics_port_is_read_among_a_services_variables():
+    variables = service_links("STREAMNER_METRICS", "10.0.0.1", "tcp")
+    assert resolve(Settings, BROKER, variables | {"STREAMNER_METRICS_PORT": "7"}, None).port == 7
 
 
 def test_a_secret_has_no_flag_and_never_prints(cli):
