@@ -8,7 +8,6 @@ import time
 
 from streamner.cli import main
 from streamner.daemon.batch import Batch
-from streamner.daemon.broker.sink import Sink
 from streamner.daemon.service import Daemon
 
 
@@ -24,15 +23,17 @@ def commit_first():
 
 def crash():
     """Die halfway through sending the third batch."""
-    publish, calls = Sink.publish, itertools.count(1)
+    deliver, calls = Daemon._deliver, itertools.count(1)
 
-    def publish_half(sink, topic, records):
-        if records and next(calls) == 3:
-            publish(sink, topic, records[: len(records) // 2])
-            os.kill(os.getpid(), signal.SIGKILL)
-        publish(sink, topic, records)
+    def deliver_half(daemon, session, batch, offsets):
+        if next(calls) == 3:
+            with session.sink.transaction():
+                half = batch.outputs[: len(batch.outputs) // 2]
+                session.sink.publish(session.settings.output_topic, half)
+                os.kill(os.getpid(), signal.SIGKILL)
+        deliver(daemon, session, batch, offsets)
 
-    Sink.publish = publish_half
+    Daemon._deliver = deliver_half
 
 
 def freeze():

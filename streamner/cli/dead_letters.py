@@ -4,9 +4,10 @@ import click
 import msgspec
 
 from streamner.cli.settings import with_settings
-from streamner.daemon.broker.failures import without_retrying
-from streamner.daemon.broker.replay import REPLAYED, read_dead_letters, replay_dead_letters
+from streamner.daemon.broker.libraries import broker_for
+from streamner.daemon.broker.one_off import without_retrying
 from streamner.daemon.dead_letters import Diagnosis
+from streamner.daemon.replay import REPLAYED, replay_dead_letters
 from streamner.daemon.settings import Settings
 
 
@@ -20,7 +21,7 @@ def dead_letters() -> None:
 def list_letters(settings: Settings) -> None:
     """Print each dead letter as a line of JSON: where it came from, why, and its payload."""
     with without_retrying(settings):
-        for letter in read_dead_letters(settings):
+        for letter in broker_for(settings).browse(settings.dead_letter_topic):
             fields = msgspec.to_builtins(Diagnosis.of(letter)) or {}
             payload = (letter.value or b"").decode(errors="backslashreplace")
             click.echo(json.dumps(fields | {"payload": payload}))  # all ASCII, so inert
@@ -32,6 +33,6 @@ def list_letters(settings: Settings) -> None:
 def replay(settings: Settings, again: bool) -> None:
     """Send dead letters back to the topics that they came from, once each."""
     with without_retrying(settings):
-        outcomes = replay_dead_letters(settings, again=again)
+        outcomes = replay_dead_letters(broker_for(settings), settings, again=again)
     for outcome, count in {REPLAYED: 0, **outcomes}.items():
         click.echo(f"{count:,} {outcome}")

@@ -1,7 +1,7 @@
 import click
 
 from streamner.cli.settings import REREAD, with_settings
-from streamner.daemon.broker.options import client_options
+from streamner.daemon.broker.libraries import broker_for
 from streamner.daemon.logs import configure_logging
 from streamner.daemon.service import Daemon
 from streamner.daemon.settings import Settings
@@ -14,6 +14,6 @@ def serve(settings: Settings) -> None:
 
     SIGTERM finishes the batch and leaves the group. SIGHUP reloads the model and the names.
     """
-    client_options(settings)  # refuse wrong ones before reporting a start
+    broker = broker_for(settings)
     configure_logging(settings)
-    Daemon(settings, click.get_current_context().meta[REREAD]).run()
+    Daemon(broker, settings, click.get_current_context().meta[REREAD]).run()

@@ -8,7 +8,7 @@ from operator import sub
 import msgspec
 
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
-from streamner.daemon.records import Limits, Outgoing, Record, headers_of
+from streamner.daemon.records import Limits, Outgoing, Record
 from streamner.formats.posts import Post, Reason, Refused
 from streamner.messages.annotator import Annotator
 from streamner.messages.message import Message
@@ -61,7 +61,7 @@ class Batch:
             Outgoing(
                 value,
                 record.key,
-                headers_of(record),
+                record.headers,
                 record.timestamp if keep_timestamps and record.timestamp >= 0 else None,
             )
             for record, value in zip(self._origins, map(_encode, self.messages), strict=True)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from streamner.daemon.records import Outgoing, Record, headers_of
+from streamner.daemon.records import Outgoing, Record
 from streamner.errors import StreamnerError
 
 PREFIX = "streamner."
@@ -24,8 +24,8 @@ class Diagnosis(msgspec.Struct, omit_defaults=True):
     def of(cls, letter: Record) -> "Diagnosis | None":
         """None for a record that streamner did not write."""
         fields = {
-            name.removeprefix(PREFIX): value.decode(errors="replace")
-            for name, value in headers_of(letter)
+            name.removeprefix(PREFIX): (value or b"").decode(errors="replace")
+            for name, value in letter.headers
             if name.startswith(PREFIX)
         }
         try:
@@ -36,12 +36,12 @@ class Diagnosis(msgspec.Struct, omit_defaults=True):
     def attached_to(self, record: Outgoing) -> Outgoing:
         fields = msgspec.to_builtins(self).items()
         ours = [(PREFIX + name, str(value).encode()) for name, value in fields]
-        return Outgoing(record.value, record.key, record.headers + ours)
+        return Outgoing(record.value, record.key, [*record.headers, *ours])
 
 
 def original(record: Record) -> Outgoing:
     """The record as its producer sent it, without any diagnosis."""
-    headers = [header for header in headers_of(record) if not header[0].startswith(PREFIX)]
+    headers = [header for header in record.headers if not header[0].startswith(PREFIX)]
     return Outgoing(record.value or b"", record.key, headers)
 
 

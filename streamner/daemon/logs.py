@@ -1,4 +1,4 @@
-"""Logs go to standard error, ours and kafka-python's alike, at a bounded rate."""
+"""Logs go to standard error, ours and the client library's alike, at a bounded rate."""
 
 import logging
 import sys
@@ -38,7 +38,7 @@ class RateLimit(logging.Filter):
 
 
 def _without_traceback(_logger: object, _method: str, entry: EventDict) -> EventDict:
-    """kafka-python attaches one to everyday failures."""
+    """Client libraries attach one to everyday failures."""
     if exc_info := entry.pop("exc_info", None):
         entry["error"] = repr(exc_info[1])
     return entry
@@ -62,7 +62,6 @@ def configure_logging(settings: Settings) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=steps))
     handler.addFilter(RateLimit())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
-    logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)  # warns when we hold the GIL
     logging.getLogger("streamner").setLevel(settings.log_level.upper())
     handler.setLevel(settings.log_level.upper())
     structlog.configure(

@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import msgspec
 
-Headers = list[tuple[str, bytes]]
+Headers = list[tuple[str, bytes | None]]
 
 # The most that Kafka's framing adds to a record sent alone, and to each of its headers.
 RECORD_OVERHEAD = 100
@@ -12,16 +12,15 @@ HEADER_OVERHEAD = 10
 
 
 class Record(Protocol):
-    """The part of kafka-python's ConsumerRecord that we use."""
+    """One that was read. It is a protocol so that a client's own records need no copying."""
 
     topic: str
     partition: int
     offset: int
-    timestamp: int
+    timestamp: int  # in milliseconds, and negative if unknown
     key: bytes | None
     value: bytes | None
-    headers: list[tuple[str, bytes | None]]
-    serialized_value_size: int
+    headers: Headers
 
 
 class Outgoing(msgspec.Struct, gc=False):
@@ -33,7 +32,7 @@ class Outgoing(msgspec.Struct, gc=False):
     def size(self) -> int:
         size = RECORD_OVERHEAD + len(self.value) + len(self.key or b"")
         for name, value in self.headers:
-            size += HEADER_OVERHEAD + len(name.encode()) + len(value)
+            size += HEADER_OVERHEAD + len(name.encode()) + len(value or b"")
         return size
 
 
@@ -42,8 +41,3 @@ class Limits(NamedTuple):
 
     output: int
     dead_letter: int
-
-
-def headers_of(record: Record) -> Headers:
-    """Kafka lets a header's value be null, but kafka-python can write only an empty one."""
-    return [(name, value or b"") for name, value in record.headers] if record.headers else []

@@ -7,15 +7,13 @@ import time
 from collections.abc import Callable
 
 import structlog
-from kafka.errors import KafkaError
 
 from streamner.daemon.batch import DEAD_LETTERED, Batch
-from streamner.daemon.broker.failures import raise_if_incurable
-from streamner.daemon.broker.session import Connector, Session
-from streamner.daemon.broker.source import Offsets
+from streamner.daemon.broker.contract import Broker, BrokerError, Offsets
 from streamner.daemon.endpoints import serve_http
 from streamner.daemon.health import NEVER, Health
 from streamner.daemon.metrics import Metrics
+from streamner.daemon.session import Connector, Session
 from streamner.daemon.settings import Settings
 from streamner.daemon.systemd import Systemd
 from streamner.messages.annotator import Annotator
@@ -36,8 +34,11 @@ def warm_annotator(settings: TaggingSettings) -> Annotator:
 
 
 class Daemon:
-    def __init__(self, settings: Settings, reread: Callable[[], TaggingSettings]) -> None:
+    def __init__(
+        self, broker: Broker, settings: Settings, reread: Callable[[], TaggingSettings]
+    ) -> None:
         """Takes over the signals, so it belongs on the main thread. SIGHUP calls `reread`."""
+        self._broker = broker
         self._settings = settings
         self._reread = reread
         self._systemd = Systemd()
@@ -62,15 +63,15 @@ class Daemon:
         with serve_http(settings.metrics_host, settings.port, registry, self._health) as port:
             # No two instances on a host can hold one port, so none share this id.
             own_id = f"{settings.group_id}-{socket.gethostname()}-{port}"
-            connector = Connector(settings, self._metrics, settings.transactional_id or own_id)
+            transactional_id = settings.transactional_id or own_id
+            connector = Connector(self._broker, settings, self._metrics, transactional_id)
             self._systemd.ready(model)
             log.info("started", model=model, delivery=settings.delivery, port=port)
             while self._keep_going():
                 try:
                     with connector.session() as session:
                         self._consume(session)
-                except KafkaError as error:
-                    raise_if_incurable(error)
+                except BrokerError as error:
                     self._back_off(error)
         log.info("stopped")
 
@@ -90,12 +91,12 @@ class Daemon:
             turn_ends = time.monotonic() + SHORTEST_TURN
             self._turn(session)
             session.check_up()
-            if session.source.joined:
+            if session.membership.joined:
                 self._health.broker_answered_at = session.answered_at
             time.sleep(max(0, turn_ends - time.monotonic()))
 
     def _turn(self, session: Session) -> None:
-        records, offsets = session.source.poll()
+        records, offsets = session.read()
         if not records:
             return
         batch, stage = Batch(records, session.limits), self._metrics.stage
@@ -134,7 +135,7 @@ class Daemon:
         gc.collect()
         self._systemd.ready(self._annotator.tagger.model.id)
 
-    def _back_off(self, error: KafkaError) -> None:
+    def _back_off(self, error: BrokerError) -> None:
         self._health.broker_answered_at = NEVER
         self._metrics.reconnects.inc()
         log.warning("connection failed", error=str(error), retry_seconds=self._backoff)

@@ -1,1 +1,1 @@
-"""All that talks to Kafka, through the public API of kafka-python."""
+"""All that talks to Kafka: a contract, and a sub-package for each client library that keeps it."""

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka.partitioner import murmur2
 
-from streamner.daemon.broker.options import GUARANTEE, client_options
-from streamner.daemon.broker.sink import partition_for
+from streamner.daemon.broker.kafka_python.options import client_options
+from streamner.daemon.broker.partitioner import partition_for
 from streamner.daemon.settings import Secret, Settings
 from streamner.errors import UsageError
 
@@ -21,10 +21,23 @@ def test_client_settings_are_passed_through_in_their_own_types():
     assert [passed[name] for name in given] == [7, "7", (2, 8), 9, True]
 
 
-@pytest.mark.parametrize("name", GUARANTEE)
-def test_those_that_would_break_the_guarantee_are_refused(name):
-    with pytest.raises(UsageError, match="could break delivery"):
-        options(client={name: "0"})
+@pytest.mark.parametrize(
+    ("name", "unsafe", "safe"),
+    [
+        ("acks", "1", -1),
+        ("allow_auto_create_topics", "true", False),
+        ("auto_offset_reset", "latest", "none"),
+        ("check_crcs", "false", True),
+        ("enable_auto_commit", "true", False),
+        ("enable_idempotence", "false", True),
+        ("isolation_level", "read_uncommitted", "read_committed"),
+        ("retries", "0", float("inf")),
+    ],
+)
+def test_those_that_would_break_the_guarantee_are_refused(name, unsafe, safe):
+    assert options()[name] == safe
+    with pytest.raises(UsageError, match=f"{name} could break delivery"):
+        options(client={name: unsafe})
 
 
 @pytest.mark.parametrize(

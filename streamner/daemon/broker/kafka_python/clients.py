@@ -39,7 +39,7 @@ class Producer(KafkaProducer):  # type: ignore[misc]
 
 
 @contextmanager
-def connect(kind: type[Any], options: dict[str, Any], **overrides: object) -> Iterator[Any]:
+def connect(kind: type[Any], options: dict[str, Any]) -> Iterator[Any]:
     known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
     networks = []
 
@@ -49,7 +49,7 @@ def connect(kind: type[Any], options: dict[str, Any], **overrides: object) -> It
 
     try:
         with _reporting_refusals():
-            client = kind(**known | overrides, kafka_client=open_network)
+            client = kind(**known, kafka_client=open_network)
     except Exception as error:
         for network in networks:  # a constructor that fails leaves its I/O thread running
             network.close()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from kafka import errors
 
-from streamner.daemon.settings import Settings
+from streamner.daemon.broker.contract import BrokerError, TransientError
 from streamner.errors import StreamnerError
 
 ADVICE = {
@@ -27,37 +27,19 @@ ADVICE = {
 }
 
 
-class TooLargeError(errors.KafkaError):  # type: ignore[misc]
-    """A topic's limit is lower than we supposed."""
-
-    def __init__(self, topic: str, size: int) -> None:
-        self.topic = topic
-        self.size = size
-        self.problem = f"{topic} does not take records of {size} bytes"
-        super().__init__(self.problem)
-
-
 def caused_by(error: BaseException, *kinds: type) -> bool:
     """kafka-python often wraps a cause in a plain KafkaError, as text."""
     return any(kind.__name__ in repr(error) for kind in kinds)
 
 
-def raise_if_incurable(error: errors.KafkaError) -> None:
-    for kind, advice in ADVICE.items():
-        if caused_by(error, kind):
-            raise StreamnerError(f"Kafka answered {error}: {advice}.") from None
-
-
 @contextmanager
-def without_retrying(settings: Settings) -> Iterator[None]:
-    """For commands that run once: any failure of Kafka's becomes a sentence."""
+def own_errors() -> Iterator[None]:
+    """Turns kafka-python's errors into those of the contract."""
     try:
         yield
-    except TooLargeError as error:
-        raise StreamnerError(f"Topic {error.problem}: raise its max.message.bytes.") from None
     except errors.KafkaError as error:
-        raise_if_incurable(error)
-        raise StreamnerError(
-            f"No answer from Kafka at {', '.join(settings.bootstrap_servers)} "
-            f"({type(error).__name__}): check that it is up, the address and security_protocol."
-        ) from None
+        for kind, advice in ADVICE.items():
+            if caused_by(error, kind):
+                raise StreamnerError(f"Kafka answered {error}: {advice}.") from None
+        ours = TransientError if isinstance(error, errors.RetriableError) else BrokerError
+        raise ours(str(error)) from error

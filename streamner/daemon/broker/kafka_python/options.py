@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer
 
-from streamner.daemon.broker.security import security_options
+from streamner.daemon.broker.kafka_python.security import security_options
 from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
 

@@ -1,11 +1,10 @@
 """TLS and SASL. Certificate and host checks cannot be turned off."""
 
-import os
 import ssl
-from pathlib import Path
 from typing import Any
 
-from streamner.daemon.settings import Secret, Settings
+from streamner.daemon.broker.secrets import read_secret, readable_copy
+from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
 
 
@@ -18,7 +17,7 @@ def security_options(settings: Settings) -> dict[str, Any]:
     elif settings.ssl_ca_file or settings.ssl_cert_file or settings.ssl_key_file:
         raise UsageError(f"{protocol} does not encrypt: set security_protocol to SSL or SASL_SSL.")
     if protocol.startswith("SASL"):
-        password = _secret("sasl_password", settings.sasl_password, settings.sasl_password_file)
+        password = read_secret("sasl_password", settings.sasl_password, settings.sasl_password_file)
         if not (settings.sasl_username and password):
             raise UsageError(f"{protocol} needs a login: set sasl_username and sasl_password_file.")
         options["sasl_mechanism"] = settings.sasl_mechanism
@@ -40,8 +39,10 @@ def _tls_context(settings: Settings) -> ssl.SSLContext:
         if settings.ssl_key_file:
             raise UsageError("ssl_key_file has no certificate: set ssl_cert_file too.")
         return context
-    key = _credential(settings.ssl_key_file or settings.ssl_cert_file)
-    given = _secret("ssl_key_password", settings.ssl_key_password, settings.ssl_key_password_file)
+    key = readable_copy(settings.ssl_key_file or settings.ssl_cert_file)
+    given = read_secret(
+        "ssl_key_password", settings.ssl_key_password, settings.ssl_key_password_file
+    )
     try:
         context.load_cert_chain(settings.ssl_cert_file, key, given)  # None would prompt for one
     except OSError as error:
@@ -50,20 +51,3 @@ def _tls_context(settings: Settings) -> ssl.SSLContext:
             "check that they are a PEM pair, and check the key's password."
         ) from None
     return context
-
-
-def _secret(name: str, given: Secret | None, file: Path | None) -> str:
-    if given and file:
-        raise UsageError(f"{name} and {name}_file are both set: keep one.")
-    if file is None:
-        return given.reveal() if given else ""
-    try:
-        return _credential(file).read_text(encoding="utf-8-sig").rstrip("\n")
-    except (OSError, UnicodeDecodeError):
-        raise UsageError(f"Cannot read {file} as text: check {name}_file.") from None
-
-
-def _credential(file: Path) -> Path:
-    """systemd hands a service its own copy of a file that only root can read."""
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return Path(folder, file.name) if folder and not os.access(file, os.R_OK) else file

@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from kafka import errors
+from kafka import OffsetAndMetadata, TopicPartition, errors
 from kafka.errors import BrokerResponseError
 from kafka.structs import MemberState
 from msgspec.structs import astuple
-from murmurhash2 import murmurhash2
 
-from streamner.daemon.broker.clients import CLOSE_SECONDS, Consumer, Producer, time_limit
-from streamner.daemon.broker.failures import TooLargeError, caused_by
-from streamner.daemon.broker.source import Offsets
+from streamner.daemon.broker.contract import BrokerError, Offsets, TooLargeError
+from streamner.daemon.broker.kafka_python.clients import (
+    CLOSE_SECONDS,
+    Consumer,
+    Producer,
+    time_limit,
+)
+from streamner.daemon.broker.kafka_python.failures import caused_by, own_errors
+from streamner.daemon.broker.partitioner import Partitioner
 from streamner.daemon.records import Outgoing
 from streamner.errors import StreamnerError
-
-
-def partition_for(key: bytes, partitions: int) -> int:
-    """The choice of Java's default partitioner."""
-    return (murmurhash2(key, 0x9747B28C) & 0x7FFFFFFF) % partitions
 
 
 class Sink:
@@ -30,22 +30,25 @@ class Sink:
         self._producer = producer
         self._consumer = consumer
         self._timeout = timeout
-        self._turns: dict[str, int] = {}
+        self._partitioner = Partitioner()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         yield
 
+    @own_errors()
     def publish(self, topic: str, records: list[Outgoing]) -> None:
-        """Returns only when the broker has confirmed every record."""
         if not records:
             return
-        partitions = self._partitions(topic, records)
+        count = len(self._producer.partitions_for(topic))
+        partitions = self._partitioner.place(topic, records, count)
         send = self._producer.send
         futures: list[Any] = []
         try:
             for record, partition in zip(records, partitions, strict=True):
                 value, key, headers, timestamp = astuple(record)
+                if headers:  # Kafka allows a null value, but kafka-python cannot write one
+                    headers = [(name, content or b"") for name, content in headers]
                 futures.append(send(topic, value, key, headers, partition, timestamp))
             deadline = time.monotonic() + self._timeout
             self._producer.flush(self._timeout)
@@ -61,14 +64,9 @@ class Sink:
             )
             raise next(refusals, error) from None
 
+    @own_errors()
     def commit(self, offsets: Offsets) -> None:
-        self._consumer.commit(offsets, timeout_ms=self._timeout * 1000)
-
-    def _partitions(self, topic: str, records: list[Outgoing]) -> list[int]:
-        """Records without a key travel together, and each batch's go to the next partition."""
-        count = len(self._producer.partitions_for(topic))
-        turn = self._turns[topic] = (self._turns.get(topic, -1) + 1) % count
-        return [turn if r.key is None else partition_for(r.key, count) for r in records]
+        self._consumer.commit(_as_theirs(offsets), timeout_ms=self._timeout * 1000)
 
 
 class TransactionalSink(Sink):
@@ -83,9 +81,10 @@ class TransactionalSink(Sink):
         config = self._producer.config
         expires = time.monotonic() + config["transaction_timeout_ms"] / 1000
         try:
-            self._producer.begin_transaction()
+            with own_errors():
+                self._producer.begin_transaction()
             yield
-        except errors.KafkaError as error:
+        except (BrokerError, StreamnerError) as error:
             # The broker also fences a transaction that has expired, and that is curable.
             if caused_by(error, errors.ProducerFencedError) and time.monotonic() < expires:
                 raise StreamnerError(
@@ -96,6 +95,7 @@ class TransactionalSink(Sink):
                 self._producer.abort_transaction()  # or readers would wait for it to expire
             raise
 
+    @own_errors()
     def commit(self, offsets: Offsets) -> None:
         # The broker refuses an expelled member's generation. But once the client has heard of
         # the expulsion it gives no generation at all, which the broker would accept.
@@ -103,8 +103,12 @@ class TransactionalSink(Sink):
         if membership.state != MemberState.STABLE:
             raise errors.CommitFailedError
         with time_limit(self._timeout):
-            self._producer.send_offsets_to_transaction(offsets, membership)
+            self._producer.send_offsets_to_transaction(_as_theirs(offsets), membership)
             self._producer.commit_transaction()
+
+
+def _as_theirs(offsets: Offsets) -> dict[TopicPartition, OffsetAndMetadata]:
+    return {TopicPartition(*where): OffsetAndMetadata(offset) for where, offset in offsets.items()}
 
 
 def _refused_size(records: list[Outgoing], partitions: list[int], futures: list[Any]) -> int:

@@ -1,31 +1,24 @@
 """What the brokers say of our topics: that they exist, that we may use them, and their limits."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
 
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource
 
-from streamner.daemon.broker.clients import connect
-from streamner.daemon.settings import Settings
+from streamner.daemon.broker.contract import Operation
+from streamner.daemon.broker.kafka_python.failures import own_errors
 from streamner.errors import StreamnerError
 
 DEFAULT_LIMIT = 1_048_588  # Kafka's own max.message.bytes
 
 
 class Topics:
-    def __init__(self, admin: KafkaAdminClient, settings: Settings) -> None:
+    def __init__(self, admin: KafkaAdminClient) -> None:
         self._admin = admin
-        self._settings = settings
 
-    def check(self) -> dict[str, int]:
-        """The number of partitions of each of the daemon's topics, provided that it may use all."""
-        needs = dict.fromkeys(self._settings.input_topic, "READ")
-        return self.partitions(needs | dict.fromkeys(self._settings.written_topics, "WRITE"))
-
-    def partitions(self, needs: dict[str, str]) -> dict[str, int]:
-        """Takes the operation that each topic must allow."""
+    @own_errors()
+    def partitions(self, needs: Mapping[str, Operation]) -> dict[str, int]:
         counts = dict.fromkeys(needs, 0)
         for topic in self._admin.describe_topics(list(needs)):
             name, error = topic["name"], errors.for_code(topic["error_code"])
@@ -40,18 +33,8 @@ class Topics:
         return counts
 
     def size_limit(self, topic: str) -> int:
-        """The largest record that a topic takes; Kafka's default, if we may not ask."""
         with suppress(errors.KafkaError, KeyError):
             resource = ConfigResource("topic", topic, ["max.message.bytes"])
             configs = self._admin.describe_configs([resource], config_filter="all")
             return int(configs["topic"][topic]["max.message.bytes"]["value"])
         return DEFAULT_LIMIT
-
-
-@contextmanager
-def open_topics(settings: Settings, options: dict[str, Any]) -> Iterator[Topics]:
-    # The loop itself asks these questions, so one silent broker must not hold it up for long.
-    with connect(
-        KafkaAdminClient, options, request_timeout_ms=options["bootstrap_timeout_ms"]
-    ) as admin:
-        yield Topics(admin, settings)

@@ -1,0 +1,1 @@
+"""The contract on kafka-python. Nothing outside this package knows that library."""
