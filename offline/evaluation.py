@@ -11,6 +11,7 @@ import numpy as np
 from offline.corpus import UNTYPED, Sentence, Span, in_characters, with_one_spelling
 from offline.scoring import Scores, score_spans
 from streamner import Tagger
+from streamner.text.labels import bio_labels, token_spans
 from streamner.text.tokens import Tokens
 
 RESAMPLES = 2000
@@ -28,7 +29,7 @@ class Error(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Spans count the characters of each tweet's tokens, joined by spaces."""
+    """Spans count the characters of the texts."""
 
     texts: list[str]
     gold: list[list[Span]]
@@ -65,20 +66,30 @@ class Evaluation:
 
 
 def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = False) -> Evaluation:
-    """With `from_text`, our tokenizer splits the tweets again, as it would in service."""
-    texts = [" ".join(tokens) for tokens, _ in sentences]
-    places = Tokens.from_words([tokens for tokens, _ in sentences]).spans()
-    labels = [sentence.labels for sentence in with_one_spelling(sentences, tagger.types)]
-    gold = list(map(in_characters, labels, places))
-    if from_text:
-        predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
-    else:
-        tweets = [tokens for tokens, _ in sentences]
-        predicted = list(map(in_characters, tagger.tag_tokens(tweets), places))
+    """With `from_text`, the tagger gets each text as in service, and its spans must be exact.
+
+    Otherwise it gets a corpus's own tokens, if there are any, and spans grow to whole tokens.
+    """
+    marked = [sentence.marked() for sentence in with_one_spelling(sentences, tagger.types)]
+    texts, gold = [text for text, _ in marked], [entities for _, entities in marked]
+    predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
+    if not from_text:
+        tokens = tagger.tokenize(texts)
+        gold, predicted = _on_tokens(gold, tokens), _on_tokens(predicted, tokens)
+        split = {n: sentence for n, sentence in enumerate(sentences) if not sentence.original}
+        found = tagger.tag_tokens([sentence.tokens for sentence in split.values()])
+        for (n, sentence), labels in zip(split.items(), found, strict=True):
+            gold[n] = marked[n].entities
+            predicted[n] = Sentence(sentence.tokens, labels).marked().entities
     if {UNTYPED} in (set(tagger.types), {kind for tweet in gold for _, _, kind in tweet}):
         # One side tells no types apart, so the other's can be neither right nor wrong.
         gold, predicted = _without_types(gold), _without_types(predicted)
     return Evaluation(texts, gold, predicted)
+
+
+def _on_tokens(entities: list[list[Span]], tokens: Tokens) -> list[list[Span]]:
+    labels = bio_labels(token_spans(tokens, entities), len(tokens.starts))
+    return list(map(in_characters, tokens.by_tweet(labels), tokens.spans()))
 
 
 def _without_types(tweets: list[list[Span]]) -> list[list[Span]]:

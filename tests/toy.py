@@ -44,7 +44,7 @@ def resources():
         words, vector=rng.normal(0, 0.4, (len(words), 5)), cluster=rng.integers(0, 4, len(words))
     )
     # More labels than one block of scores holds.
-    tagged = [Sentence(t, [f"{w[0]}{n % 3}" for n, w in enumerate(t)]) for t, _ in corpus(50)]
+    tagged = [Sentence(t, [f"{w[0]}{n % 3}" for n, w in enumerate(t)]) for t, _, _ in corpus(50)]
     return {
         "lexicon": lexicon,
         "names": Gazetteer.of({name: kind for kind in NAMES for name in NAMES[kind][1:]}),

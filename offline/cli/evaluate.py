@@ -25,7 +25,7 @@ CONFUSIONS_SHOWN = 10
 @click.option(
     "--from-text",
     is_flag=True,
-    help="Join each tweet's tokens by spaces and let our tokenizer split them, as in service.",
+    help="Tag each original text, or its tokens joined by spaces, and compare exact spans.",
 )
 def evaluate(
     gold: tuple[Path, ...], model: Path | None, as_json: bool, errors: bool, from_text: bool

@@ -8,8 +8,11 @@ from pathlib import Path
 from offline.corpus import conll, exports
 from offline.corpus.labels import (
     UNTYPED,
+    Marked,
     Sentence,
+    distinct,
     in_characters,
+    sentences_of,
     spans,
     untyped,
     with_one_spelling,
@@ -21,12 +24,15 @@ from streamner.text.labels import Span, bio_labels
 
 __all__ = [
     "UNTYPED",
+    "Marked",
     "Sentence",
     "Span",
     "bio_labels",
+    "distinct",
     "in_characters",
     "read_corpus",
     "read_tagged",
+    "sentences_of",
     "spans",
     "untyped",
     "with_one_spelling",

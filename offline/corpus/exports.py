@@ -6,18 +6,16 @@ from typing import Any
 
 import msgspec
 
-from offline.corpus.labels import UNTYPED, Sentence
+from offline.corpus.labels import UNTYPED, Marked, Sentence, sentences_of
 from offline.corpus.unreadable import UnreadableLine, excerpt
 from streamner.formats.posts.surrogates import mend_surrogates
-from streamner.text.labels import Span, label_tokens
-from streamner.text.tokens import tokenize
+from streamner.text.labels import Span
 
 SPAN_LISTS = ("entities", "spans", "label", "labels", "ents", "annotations")
 EXPECTED = 'write {"text": "...", "entities": [[start, end, "type"]]} on each line'
 
 
 def parse_entities(lines: Sequence[str]) -> list[Sentence]:
-    """Each text is split by our own tokenizer, as it will be when it is tagged."""
     examples = []
     for number, record in _records(lines):
         try:
@@ -27,12 +25,7 @@ def parse_entities(lines: Sequence[str]) -> list[Sentence]:
             raise UnreadableLine(number, str(problem)) from None
         except (AttributeError, LookupError, TypeError):
             raise UnreadableLine(number, f"not a text with spans; {EXPECTED}") from None
-    tokens = tokenize([text for text, _ in examples]).spans()
-    return [
-        Sentence(*label_tokens(text, spans, entities))
-        for (text, entities), spans in zip(examples, tokens, strict=True)
-        if spans
-    ]
+    return [sentence for sentence in sentences_of(examples) if sentence.tokens]
 
 
 def _records(lines: Sequence[str]) -> Iterator[tuple[int, Any]]:
@@ -44,7 +37,7 @@ def _records(lines: Sequence[str]) -> Iterator[tuple[int, Any]]:
                 raise UnreadableLine(number, f"not valid JSON; {EXPECTED}") from None
 
 
-def _example(record: dict[str, Any]) -> tuple[str, list[Span]]:
+def _example(record: dict[str, Any]) -> Marked:
     text = record["text"] if "text" in record else record["data"]
     text = text["text"] if isinstance(text, dict) else text
     if not isinstance(text, str):
@@ -56,7 +49,7 @@ def _example(record: dict[str, Any]) -> tuple[str, list[Span]]:
     for (_, end, _), (start, _, _) in pairwise(entities):
         if start < end:
             raise ValueError(f"two spans overlap at {excerpt(text[start:end])}; keep one of them")
-    return text, entities
+    return Marked(text, entities)
 
 
 def _span(item: Any, text: str) -> Span:

@@ -1,19 +1,73 @@
 """Labelled sentences, and the entities that their labels mark."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from streamner.text.labels import Span, bio_labels, type_spellings
+from streamner.text.labels import Span, bio_labels, label_tokens, type_spellings
+from streamner.text.tokens import tokenize
 
 UNTYPED = "entity"  # the one type of a corpus or model that does not tell types apart
 LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
+TEXTS_AT_ONCE = 2_000
+LINE = re.compile(r"\S(?:[^\n\v\f\r\x85\u2028\u2029]*\S)?")  # less the white space around it
+
+
+class Marked(NamedTuple):
+    """A text, and its entities as spans of characters, in order."""
+
+    text: str
+    entities: list[Span]
 
 
 class Sentence(NamedTuple):
     tokens: list[str]
     labels: list[str]
+    original: Marked | None = None  # what they were made from, if the corpus has the text
+
+    def marked(self) -> Marked:
+        """The original, or else the tokens joined by spaces."""
+        if self.original:
+            return self.original
+        edges = [0, *accumulate(len(token) + 1 for token in self.tokens)]
+        places = [(start, end - 1) for start, end in pairwise(edges)]
+        return Marked(" ".join(self.tokens), in_characters(self.labels, places))
+
+    def retyped(self, new_type: Callable[[str], str]) -> "Sentence":
+        def of(entities: list[Span]) -> list[Span]:
+            return [(start, end, new_type(kind)) for start, end, kind in entities]
+
+        original = self.original and self.original._replace(entities=of(self.original.entities))
+        return Sentence(self.tokens, bio_labels(of(spans(self.labels)), len(self.labels)), original)
+
+    def recased(self, recase: Callable[[str], str]) -> "Sentence":
+        """A letter whose other case is longer, such as ß, stays, so that no span moves."""
+
+        def of(text: str) -> str:
+            if len(recased := recase(text)) == len(text):
+                return recased
+            return "".join(recase(x) if len(recase(x)) == 1 else x for x in text)
+
+        original = self.original and self.original._replace(text=of(self.original.text))
+        return Sentence([sys.intern(of(token)) for token in self.tokens], self.labels, original)
+
+
+def sentences_of(examples: Iterable[Marked]) -> Iterator[Sentence]:
+    """Split by our own tokenizer. An entity that crosses a line break becomes one for each line."""
+    remaining = iter(examples)
+    while batch := list(islice(remaining, TEXTS_AT_ONCE)):
+        tokens = tokenize([example.text for example in batch])
+        for (text, entities), places in zip(batch, tokens.spans(), strict=True):
+            entities = [
+                (*line.span(), kind)
+                for start, end, kind in entities
+                for line in LINE.finditer(text, start, end)
+            ]
+            words, labels = (list(map(sys.intern, x)) for x in label_tokens(text, places, entities))
+            yield Sentence(words, labels, Marked(text, entities))
 
 
 def spans(labels: Sequence[str]) -> list[Span]:
@@ -35,12 +89,17 @@ def in_characters(labels: Sequence[str], places: Sequence[tuple[int, int]]) -> l
     return [(places[first][0], places[end - 1][1], kind) for first, end, kind in spans(labels)]
 
 
+def distinct(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """The first of each set of copies, in whatever case."""
+    firsts: dict[str, Sentence] = {}
+    for sentence in sentences:
+        firsts.setdefault(" ".join(sentence.tokens).casefold(), sentence)
+    return list(firsts.values())
+
+
 def untyped(sentences: Iterable[Sentence]) -> list[Sentence]:
     """The same entities, all of one type."""
-    return [
-        Sentence(tokens, bio_labels(((a, b, UNTYPED) for a, b, _ in spans(labels)), len(labels)))
-        for tokens, labels in sentences
-    ]
+    return [sentence.retyped(lambda _: UNTYPED) for sentence in sentences]
 
 
 def with_one_spelling(sentences: Sequence[Sentence], known: Iterable[str] = ()) -> list[Sentence]:
@@ -50,6 +109,5 @@ def with_one_spelling(sentences: Sequence[Sentence], known: Iterable[str] = ()) 
     if all(spelling[kind.lower()] == kind for kind in counts):
         return list(sentences)
     return [
-        Sentence(tokens, [label[:2] + spelling[label[2:].lower()] for label in labels])
-        for tokens, labels in sentences
+        sentence.retyped(lambda kind: spelling.get(kind.lower(), kind)) for sentence in sentences
     ]

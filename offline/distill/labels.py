@@ -5,19 +5,18 @@ The first line is a JSON header. Each later one is a JSON array, such as
 """
 
 import hashlib
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import msgspec
 from tqdm import tqdm
 
-from offline.corpus import Sentence, Span, spans
+from offline.corpus import Marked, Sentence, Span, in_characters, sentences_of
 from offline.distill.sampling import Line, texts_of
 from offline.journal import Journal
+from streamner import Tagger
 from streamner.errors import StreamnerError, UsageError
-from streamner.text.labels import label_tokens
 from streamner.text.tokens import tokenize
 
 FORMAT = 1
@@ -81,23 +80,15 @@ def read_labelled(labels: Path, files: Sequence[Path], limit: int | None = None)
     sources = [at_hand[identity] for identity in header.files]
     lines = [Line(sources[file], number) for file, number, _ in rows]
     texts = texts_of(lines)
-    return list(_sentences([texts[line] for line in lines], [row.entities for row in rows]))
+    pairs = zip(lines, rows, strict=True)
+    return list(sentences_of(Marked(texts[line], row.entities) for line, row in pairs))
 
 
 def _entities(teacher: Teacher, texts: list[str]) -> list[list[Span]]:
+    if isinstance(teacher, Tagger):  # which reads lines and compounds for itself
+        return [[(e.start, e.end, e.type) for e in found] for found in teacher.tag_batch(texts)]
     tokens = tokenize(texts)
-    return [
-        [(places[first][0], places[end - 1][1], kind) for first, end, kind in spans(labels)]
-        for places, labels in zip(tokens.spans(), teacher.tag_tokens(tokens.strings()), strict=True)
-    ]
-
-
-def _sentences(texts: list[str], found: list[list[Span]]) -> Iterator[Sentence]:
-    for first in range(0, len(texts), TWEETS_PER_SAVE):
-        batch = slice(first, first + TWEETS_PER_SAVE)
-        places = tokenize(texts[batch]).spans()
-        for words, labels in map(label_tokens, texts[batch], places, found[batch]):
-            yield Sentence(list(map(sys.intern, words)), list(map(sys.intern, labels)))
+    return list(map(in_characters, teacher.tag_tokens(tokens.strings()), tokens.spans()))
 
 
 def _open(path: Path) -> Journal[Header, Row]:

@@ -1,7 +1,6 @@
 """Trains the CRF on gold and model-labelled tweets together."""
 
 import random
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,11 +14,13 @@ from streamner.model.model import Model
 
 GOLD_COPIES = 3
 RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
-TRAINER = Sgd(epochs=6, rate=0.2, vector_rate=5)
-MINED_FEATURES = window("mined.match|case") + window("mined.match", (-1, 0, 1))
+TRAINER = Sgd(epochs=8, rate=0.25, vector_rate=5, dropout=0.1)
+MINED_FEATURES = window(
+    "mined.match mined.trust|case mined.types|case mined.types[-1] mined.types[1]"
+)
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
-LEAST_WEIGHT = 0.1  # a row with no larger weight is dropped
+MOST_ROWS = 300_000  # of sparse weights
 
 
 def student_recipe(recipe: Recipe) -> Recipe:
@@ -44,9 +45,9 @@ def recased(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Copies for people who never, or always, press Shift."""
     rng = random.Random(0)
     return [
-        Sentence([sys.intern(recase(token)) for token in tokens], labels)
+        sentence.recased(recase)
         for recase, share in RECASED
-        for tokens, labels in rng.sample(sentences, round(share * len(sentences)))
+        for sentence in rng.sample(sentences, round(share * len(sentences)))
     ]
 
 
@@ -54,7 +55,9 @@ def compact(model: Model) -> Model:
     """Round the sparse weights and drop the rows that hardly matter, to shrink the files."""
     crf = model.crf
     sparse, dense = crf.weights[1 : crf.first_dense_row], crf.weights[crf.first_dense_row :]
-    kept = np.abs(sparse).max(axis=1) >= LEAST_WEIGHT
+    # Keys come commonest first, so a row's rank tells how often its weights count.
+    worth = np.linalg.norm(sparse, axis=1) / np.sqrt(np.arange(1, len(sparse) + 1))
+    kept = np.sort(np.argsort(-worth, kind="stable")[:MOST_ROWS])
     rounded = np.round(sparse[kept] / WEIGHT_STEP) * WEIGHT_STEP + 0  # + 0 turns -0.0 into 0.0
     weights = np.concatenate([crf.weights[:1], rounded, dense.astype(np.float16)], dtype=np.float32)
     return replace(model, crf=replace(crf, keys=crf.keys[kept], weights=weights))

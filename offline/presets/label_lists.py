@@ -14,19 +14,19 @@ FREQUENT_WORDS = 500
 
 
 def words_before_entities(sentences: Sequence[Sentence]) -> Lexicon:
-    before = [tokens[at - 1] for tokens, labels in sentences for at, _, _ in spans(labels) if at]
+    before = [s.tokens[at - 1] for s in sentences for at, _, _ in spans(s.labels) if at]
     return _commonest(before, WORDS_BEFORE_ENTITIES)
 
 
 def frequent_words(sentences: Sequence[Sentence]) -> Lexicon:
-    return _commonest([token for tokens, _ in sentences for token in tokens], FREQUENT_WORDS)
+    return _commonest([token for s in sentences for token in s.tokens], FREQUENT_WORDS)
 
 
 def entity_names(sentences: Sequence[Sentence]) -> Gazetteer:
     """Each name with the type that it has most often."""
     counts = Counter(
         (" ".join(tokens[start:end]).lower(), kind)
-        for tokens, labels in sentences
+        for tokens, labels, _ in sentences
         for start, end, kind in spans(labels)
     )
     return Gazetteer.of(dict(entity for entity, _ in reversed(counts.most_common())))

@@ -128,7 +128,10 @@ def _compare(
                 budget,
                 [points(random_masks(budget, genes, np.random.default_rng(s))) for s in SEEDS],
             ),
-            "MODE": (budget, [evolve(judge, replace(settings, seed=s), greedy)[-1] for s in SEEDS]),
+            "MODE": (
+                budget,
+                [evolve(judge, replace(settings, seed=s), [greedy])[-1] for s in SEEDS],
+            ),
         }
     return {
         name: Method(

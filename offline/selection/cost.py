@@ -21,12 +21,13 @@ from streamner.tagging.scorer import sources
 Charges = dict[object, float]  # each piece of work, with its price
 
 # Fitted to `tag_batch` on real tweets.
-OFFSET = 0.04  # a row added for each token
-ATTRIBUTE = 0.02
+OFFSET = 0.06  # a row added for each token
+ATTRIBUTE = 0.006
 FOLDED_FEATURE = 0.005
 VECTOR_FEATURE = 0.05
-UNFOLDED_PART = 0.1  # hashed and looked up for each token
-RESOURCES: dict[type, float] = {Lexicon: 0.15, Gazetteer: 0.6, Crf: 0.5}
+UNFOLDED_PART = 0.035  # hashed and looked up for each token
+WORD_PAIR = 0.12  # more for a feature with so many values that a look-up waits for memory
+RESOURCES: dict[type, float] = {Lexicon: 0.02, Gazetteer: 0.22, Crf: 0.5}
 
 
 class TaggingCost:
@@ -45,7 +46,8 @@ def _charges(features: Sequence[Feature], resources: Mapping[str, Resource]) -> 
         charges: Charges = {part.attribute: ATTRIBUTE for part in feature.parts}
         charges |= {("resource", x): _price(resources[x], resources) for x in feature.resources}
         if not extractor.folds(feature):
-            return charges | {feature: UNFOLDED_PART * len(feature.parts)}
+            words = sum(part.attribute in ("word", "lower") for part in feature.parts)
+            return charges | {feature: UNFOLDED_PART * len(feature.parts) + WORD_PAIR * (words > 1)}
         own = VECTOR_FEATURE if feature in extractor.vector_features else FOLDED_FEATURE
         return (
             charges

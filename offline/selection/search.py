@@ -74,7 +74,7 @@ def select(
         if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does
             say(_forecast(judge, settings, recipe.trainer))
         greedy, _ = choose_families(judge, settings)
-        generations = evolve(judge, settings, greedy)
+        generations = evolve(judge, settings, [greedy])
         masks = [*_shortlist(judge, generations[-1], settings, recipe.trainer), greedy, everything]
         refits = judge.points(np.array(masks), recipe.trainer)
         points = list(tqdm(refits, "Refitting", len(masks), disable=None, unit=" models"))
@@ -148,9 +148,10 @@ def choose_families(judge: Judge, settings: Settings) -> tuple[Masks, int]:
     return select_greedily(family_masks(judge.features), f1)
 
 
-def evolve(judge: Judge, settings: Settings, seed: Masks) -> list[list[Point]]:
-    """The first population, which includes the seed, and then that of each generation."""
-    mode = Mode(len(seed), settings.population, np.random.default_rng(settings.seed), [seed])
+def evolve(judge: Judge, settings: Settings, seeds: Sequence[Masks]) -> list[list[Point]]:
+    """The first population, which includes the seeds, and then that of each generation."""
+    rng = np.random.default_rng(settings.seed)
+    mode = Mode(len(judge.features), settings.population, rng, seeds)
     generations = []
     # Only the last generation foretells the time left: on resuming, the earlier take none.
     with tqdm(

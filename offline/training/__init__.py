@@ -26,7 +26,7 @@ def train(sentences: Sequence[Sentence], recipe: Recipe) -> Model:
     design = Design(sentences, recipe)
     with closing(OnDisk(design.training_examples())) as parts:
         crf = assemble(design, recipe, *recipe.trainer.fit(parts, design.shape))
-    words = Words.of(list({word.lower() for tokens, _ in sentences for word in tokens}))
+    words = Words.of(list({word.lower() for s in sentences for word in s.tokens}))
     verdicts = Familiarity(np.empty(0, np.uint64), design.resources).judge(words)
     unlisted = np.sort(words.keys[verdicts == UNKNOWN])
     return Model(crf, design.resources, About(credits=recipe.credits), unlisted)
@@ -44,4 +44,5 @@ def assemble(design: Design, recipe: Recipe, weights: Floats, transitions: Float
         weights[kept],
         transitions,
         design.extractor.reads_mentions,
+        design.reads_text,
     )

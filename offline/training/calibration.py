@@ -8,11 +8,10 @@ from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from offline.corpus import Sentence, in_characters
-from offline.scoring import score
+from offline.corpus import Sentence
+from offline.evaluation import evaluate
 from streamner.model.model import Calibration, Model
 from streamner.tagging.tagger import Tagger
-from streamner.text.tokens import Tokens
 
 BIASES = np.arange(-1.5, 3.01, 0.25)
 BINS = 10
@@ -23,10 +22,9 @@ Outcomes = tuple[NDArray[np.float64], NDArray[np.bool_]]  # confidences, and whi
 
 def calibrate(model: Model, held_out: Sequence[Sentence]) -> Model:
     """The bias with the best F1, typed and untyped, then Platt scaling."""
-    gold, tweets = [s.labels for s in held_out], [s.tokens for s in held_out]
     merits = []
     for bias in BIASES:
-        scores = score(gold, Tagger(calibrated(model, Calibration(bias))).tag_tokens(tweets))
+        scores = evaluate(Tagger(calibrated(model, Calibration(bias))), held_out, True).scores
         merits.append(scores.typed.f1 + scores.untyped.f1)
     # Each bias is judged with its neighbours, since one small corpus gives a ragged curve.
     smoothed = np.convolve(np.pad(merits, 1, "edge"), np.ones(3), "valid")
@@ -46,11 +44,10 @@ def calibrated(model: Model, calibration: Calibration) -> Model:
 
 def outcomes(tagger: Tagger, sentences: Sequence[Sentence]) -> Outcomes:
     """Each entity found in the sentences' text, and whether its span and type are right."""
-    places = Tokens.from_words([sentence.tokens for sentence in sentences]).spans()
-    found = tagger.tag_batch([" ".join(sentence.tokens) for sentence in sentences])
+    marked = [sentence.marked() for sentence in sentences]
+    found = tagger.tag_batch([text for text, _ in marked])
     confidences, right = [], []
-    for sentence, at, entities in zip(sentences, places, found, strict=True):
-        gold = in_characters(sentence.labels, at)
+    for (_, gold), entities in zip(marked, found, strict=True):
         confidences += [entity.confidence for entity in entities]
         right += [(entity.start, entity.end, entity.type) in gold for entity in entities]
     return np.array(confidences), np.array(right, bool)

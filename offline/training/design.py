@@ -13,10 +13,11 @@ from offline.corpus import Sentence
 from offline.training.examples import Examples, Shape, frequent_keys
 from offline.training.recipe import Recipe
 from streamner.features.extractor import Extractor
-from streamner.features.keys import build_index, look_up
+from streamner.features.keys import Keys, build_index, look_up
 from streamner.model.weights import Resource, resources_for
 from streamner.tagging.scorer import sources
-from streamner.text.tokens import Tokens
+from streamner.text.labels import bio_labels, token_spans
+from streamner.text.tokens import Tokens, tokenize
 
 FOLDS = 5
 TWEETS_PER_PART = 5_000
@@ -28,14 +29,13 @@ class Design:
     def __init__(self, sentences: Sequence[Sentence], recipe: Recipe) -> None:
         self._recipe = recipe
         self._mentions = reads_mentions(sentences)
-        self.labels = tuple(sorted({label for sentence in sentences for label in sentence.labels}))
+        self.reads_text = recipe.reads_text or any(sentence.original for sentence in sentences)
         self.resources = self._resources(sentences)
         self.extractor = self._extractor(self.resources)
         self._parts = list(self._cut(sentences))
-        self.keys = frequent_keys(
-            (extractor.columns(_tokens(part)).keys for part, extractor in self._parts),
-            recipe.min_count,
-        )
+        labels: set[str] = set()
+        self.keys = frequent_keys(self._survey(labels), recipe.min_count)
+        self.labels = tuple(sorted(labels))
         self._index = build_index(self.keys)
         dense = self.extractor.dense(len(self.keys) + 1)
         self.shape = Shape(len(self.keys) + 1 + self.extractor.dense_rows, len(self.labels), dense)
@@ -47,12 +47,19 @@ class Design:
         """Other tweets, as the finished model sees them."""
         return self._examples(held_out, self.extractor)
 
+    def _survey(self, labels: set[str]) -> Iterator[Keys]:
+        """Each part's keys. Its labels are added to the set on the way."""
+        for part, extractor in self._parts:
+            tokens, own = read(part, self.reads_text)
+            labels.update(own)
+            yield extractor.columns(tokens).keys
+
     def _examples(self, sentences: Sequence[Sentence], extractor: Extractor) -> Examples:
-        tokens = _tokens(sentences)
+        tokens, labels = read(sentences, self.reads_text)
         keys, words, vectors = extractor.columns(tokens)
         numbers = {label: number for number, label in enumerate(self.labels)}
-        labels = [numbers.get(label, -1) for sentence in sentences for label in sentence.labels]
-        return Examples(look_up(self._index, keys), words, vectors, tokens.bounds, np.array(labels))
+        wanted = np.array([numbers.get(label, -1) for label in labels])
+        return Examples(look_up(self._index, keys), words, vectors, tokens.lines, wanted)
 
     def _resources(self, sentences: Sequence[Sentence]) -> Mapping[str, Resource]:
         made = {name: self._recipe.from_labels[name](sentences) for name in self._lists()}
@@ -103,7 +110,7 @@ def reads_mentions(sentences: Sequence[Sentence]) -> bool:
     labelled = [
         label.startswith(("B-", "I-"))
         for sentence in sentences
-        for token, label in zip(*sentence, strict=True)
+        for token, label in zip(sentence.tokens, sentence.labels, strict=True)
         if token.startswith("@") and len(token) > 1
     ]
     return sum(labelled) > len(labelled) / 10
@@ -114,5 +121,12 @@ def fold_of(sentence: Sentence, folds: int) -> int:
     return zlib.crc32(" ".join(sentence.tokens).casefold().encode(errors="replace")) % folds
 
 
-def _tokens(sentences: Sequence[Sentence]) -> Tokens:
-    return Tokens.from_words([sentence.tokens for sentence in sentences])
+def read(sentences: Sequence[Sentence], as_text: bool) -> tuple[Tokens, list[str]]:
+    """The tokens that a model sees, and the label of each."""
+    if not as_text:
+        labels = [label for sentence in sentences for label in sentence.labels]
+        return Tokens.from_words([sentence.tokens for sentence in sentences]), labels
+    marked = [sentence.marked() for sentence in sentences]
+    tokens = tokenize([text for text, _ in marked], splits_compounds=True)
+    spans = token_spans(tokens, [entities for _, entities in marked])
+    return tokens, bio_labels(spans, len(tokens.starts))

@@ -20,4 +20,6 @@ class Recipe:
     from_labels: Mapping[str, ListMaker] = field(default_factory=dict)
     trainer: Trainer = field(default_factory=Lbfgs)
     min_count: int = 1  # a feature's rarer values get no weights
+    # Train on text as our tokenizer splits it, compounds included, and not on a corpus's tokens.
+    reads_text: bool = False
     credits: tuple[str, ...] = ()

@@ -6,14 +6,13 @@ from dataclasses import replace
 from msgspec import structs
 
 from offline.corpus import Sentence
-from offline.scoring import score
+from offline.evaluation import evaluate
 from streamner.model.model import Model
 from streamner.tagging.tagger import Tagger
 
 
 def with_scores(model: Model, corpus_name: str, sentences: Sequence[Sentence]) -> Model:
-    found = Tagger(model).tag_tokens([sentence.tokens for sentence in sentences])
-    scores = score([sentence.labels for sentence in sentences], found)
+    scores = evaluate(Tagger(model), sentences).scores
     about = structs.replace(
         model.about, scores={**model.about.scores, corpus_name: scores.as_data()}
     )

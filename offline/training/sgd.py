@@ -106,7 +106,7 @@ def _learn(
                 shown[token, feature] = 0 if hidden else rows[first + token, feature]
         own_words, wanted = words[first : first + length], labels[first : first + length]
         score_chain(weights, shown, dense, own_words, vectors, start, scores)
-        forward_backward(scores, 0, length, transitions, odds)
+        forward_backward(scores, 0, length, (0, length), transitions, odds)
         previous = np.float32(0)
         for token in range(length):
             square = _gradient(odds, token, wanted[token], scores)
@@ -151,7 +151,7 @@ def _count_transitions(
     odds: Odds, token: int, wanted: Ints, steps: Floats, gradient: Floats
 ) -> None:
     """Add the right transition into this token, less each transition's probability."""
-    own, before, after = odds
+    own, before, after, _ = odds
     past = mass = np.float32(0)
     for column in range(0, own.shape[1], BLOCK):
         past += total(load(before, token - 1, column) * load(own, token - 1, column))

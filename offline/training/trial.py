@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from offline.corpus import Sentence
-from offline.training.design import Design
+from offline.training.design import Design, read
 from offline.training.examples import Examples, Trainer, predict
 from offline.training.recipe import Recipe
 
@@ -18,11 +18,11 @@ class Trial:
         self, train: Sequence[Sentence], held_out: Sequence[Sentence], recipe: Recipe
     ) -> None:
         design = Design(train, recipe)
-        self.gold = [sentence.labels for sentence in held_out]
         self._labels = np.array(design.labels)
         self._shape = design.shape
         self._parts = list(design.training_examples())
         self._held_out = design.examples(held_out)
+        self.gold = self._by_line(read(held_out, design.reads_text)[1])
         self._is_vector = np.array([f in design.extractor.vector_features for f in recipe.features])
 
     def predict(self, mask: Sequence[bool] | np.ndarray, trainer: Trainer) -> list[list[str]]:
@@ -35,4 +35,7 @@ class Trial:
 
         learned = trainer.fit([narrowed(part) for part in self._parts], shape)
         labels = self._labels[predict(narrowed(self._held_out), shape, *learned)].tolist()
+        return self._by_line(labels)
+
+    def _by_line(self, labels: list[str]) -> list[list[str]]:
         return [labels[first:end] for first, end in pairwise(self._held_out.bounds.tolist())]

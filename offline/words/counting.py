@@ -16,8 +16,8 @@ from streamner.jit import Rows
 from streamner.text.tokens import Tokens
 
 MOST_COUNTED = 3_000_000  # distinct words held at once; past that, the rarer half is dropped
-# E-mail addresses and telephone numbers have no place in a model that may be passed on.
-PERSONAL = re.compile(r".@|(?:\d\D?){7}")
+# Addresses, host names and telephone numbers have no place in a model that may be passed on.
+PERSONAL = re.compile(r".@|(?:\d\D?){7}|\w\.[a-z]{2}")
 
 
 def common_words(paths: Iterable[Path], min_count: int, max_words: int) -> dict[str, int]:

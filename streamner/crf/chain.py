@@ -1,6 +1,6 @@
 """The two passes over one linear chain: Viterbi, and forward-backward."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,10 +42,11 @@ class Odds(NamedTuple):
     own: Floats
     before: Floats  # from all the tokens before it
     after: Floats
+    spare: Floats  # a row for each direction to work in
 
     @classmethod
     def room_for(cls, tokens: int, labels: int) -> "Odds":
-        return cls(zeros(tokens, labels), zeros(tokens, labels), zeros(tokens, labels))
+        return cls(*(zeros(rows, labels) for rows in (tokens, tokens, tokens, 2)))
 
 
 @kernel
@@ -53,34 +54,53 @@ def viterbi(
     scores: Floats, bounds: Ints, transitions: Transitions, paths: Floats, labels: Ints
 ) -> None:
     """Fill in the best label of each token. `paths` is scratch, with a row for each of a chain."""
-    scores_from, width = transitions.scores_from, scores.shape[1]
+    scores_from, scores_to, width = transitions.scores_from, transitions.scores_to, scores.shape[1]
     for chain in range(len(bounds) - 1):
         first, length = bounds[chain], bounds[chain + 1] - bounds[chain]
         for step in range(length):
             # Counting from one label of the last token keeps float32 exact over long texts.
             base = paths[step - 1, 0] if step else np.float32(0)
             for column in range(0, width, BLOCK):
-                best = filled(IMPOSSIBLE if step else 0.0)
-                for last in range(len(scores_from) if step else 0):
-                    best = maximum(best, load(scores_from, last, column) + paths[step - 1, last])
+                best = _best_step(paths[step - 1], scores_from, column) if step else filled(0.0)
                 store(paths, step, column, best + (load(scores, first + step, column) - base))
+        label = 0
         for step in range(length - 1, -1, -1):
-            top = np.float32(IMPOSSIBLE)
-            labels[first + step] = 0
+            onward = step < length - 1
+            # Trying the next token's label first lets the processor run ahead on that guess.
+            top = paths[step, label] + (scores_to[label, label] if onward else np.float32(0))
+            following = label
             for column in range(0, width, BLOCK):
                 best = load(paths, step, column)
-                if step < length - 1:
-                    best = best + load(transitions.scores_to, labels[first + step + 1], column)
+                if onward:
+                    best = best + load(scores_to, following, column)
                 if largest(best) > top:
                     top = largest(best)
-                    labels[first + step] = column + position(best, top)
+                    label = column + position(best, top)
+            labels[first + step] = label
+
+
+@inner
+def _best_step(paths: Floats, scores_from: Floats, column: int) -> Any:
+    """For a block of labels, the best of the paths so far with one more step."""
+    # Two running maxima, since each comparison must wait for the one before it.
+    last = len(scores_from) - 1
+    even = odd = load(scores_from, last, column) + paths[last]
+    for label in range(0, last, 2):
+        even = maximum(even, load(scores_from, label, column) + paths[label])
+        odd = maximum(odd, load(scores_from, label + 1, column) + paths[label + 1])
+    return maximum(even, odd)
 
 
 @inner
 def forward_backward(
-    scores: Floats, first: int, length: int, transitions: Transitions, odds: Odds
+    scores: Floats,
+    first: int,
+    length: int,
+    wanted: tuple[int, int],
+    transitions: Transitions,
+    odds: Odds,
 ) -> None:
-    """Fill in the odds of the chain that starts at row `first` of the scores."""
+    """Fill in the odds of the chain that starts at row `first`, for a range of its steps."""
     width = scores.shape[1]
     for step in range(length):
         peak = np.float32(IMPOSSIBLE)
@@ -92,21 +112,31 @@ def forward_backward(
         store(odds.before, 0, column, filled(1.0))
         store(odds.after, length - 1, column, filled(1.0))
     # The two directions are independent, so the processor overlaps them.
-    for step in range(length - 1):
-        _carry(odds.own, odds.before, step, step + 1, transitions.odds_from)
-        _carry(odds.own, odds.after, length - 1 - step, length - 2 - step, transitions.odds_to)
+    forward, backward = wanted[1] - 1, length - 1 - wanted[0]
+    for step in range(max(forward, backward)):
+        if step < forward:
+            _carry(odds.own, odds.before, step, step + 1, transitions.odds_from, odds.spare)
+        if step < backward:
+            source = length - 1 - step
+            _carry(odds.own, odds.after, source, source - 1, transitions.odds_to, odds.spare[1:])
 
 
 @inner
-def _carry(own: Floats, side: Floats, source: int, target: int, steps: Floats) -> None:
+def _carry(
+    own: Floats, side: Floats, source: int, target: int, steps: Floats, shares: Floats
+) -> None:
     """Pass one token's odds to its neighbour, rescaled so that they never underflow."""
     mass = np.float32(0)
     for column in range(0, own.shape[1], BLOCK):
-        mass += total(load(own, source, column) * load(side, source, column))
-    scale = np.float32(1) / mass
+        product = load(own, source, column) * load(side, source, column)
+        store(shares, 0, column, product)
+        mass += total(product)
+    scale, count = np.float32(1) / mass, len(steps)
     for column in range(0, own.shape[1], BLOCK):
-        odds = filled(0.0)
-        for label in range(len(steps)):
-            share = own[source, label] * side[source, label] * scale
-            odds = odds + load(steps, label, column) * share
-        store(side, target, column, odds)
+        even = odd = filled(0.0)
+        for label in range(0, count - 1, 2):
+            even = even + load(steps, label, column) * shares[0, label]
+            odd = odd + load(steps, label + 1, column) * shares[0, label + 1]
+        if count % 2:
+            even = even + load(steps, count - 1, column) * shares[0, count - 1]
+        store(side, target, column, (even + odd) * scale)

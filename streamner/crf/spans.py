@@ -45,7 +45,11 @@ def find_spans(
                 while end < limit and labels[end] == inside:
                     end += 1
                 if not weighed:  # a chain with no entity is spared this
-                    forward_backward(scores, first, limit - first, transitions, odds)
+                    last = limit
+                    while roles[labels[last - 1]]["type"] < 0:
+                        last -= 1
+                    wanted = max(start - 1, first) - first, min(last + 1, limit) - first
+                    forward_backward(scores, first, limit - first, wanted, transitions, odds)
                     weighed = True
                 span = spans[count]
                 span["first_token"], span["end_token"], span["type"] = start, end, role["type"]

@@ -33,7 +33,10 @@ class Vector(NamedTuple):
 
 
 class OfTweet(NamedTuple):
-    """Depends on the tweet. It gets the tokens, then a column for each word attribute it needs."""
+    """Depends on the tweet. It gets the tokens, then a column for each attribute that it needs.
+
+    A name that starts with a dot is another attribute of the same source.
+    """
 
     compute: Callable[..., Column]
     needs: tuple[str, ...] = ()
@@ -70,17 +73,17 @@ def _case(chars: Chars, edges: Ints, kinds: Kinds, cases: Keys) -> None:
 
 
 def style(tokens: Tokens, cases: Keys) -> Column:
-    """How the tweet uses capitals, which decides how much a word's own capital says."""
+    """How the line uses capitals, which decides how much a word's own capital says."""
     styles = np.empty(len(cases), np.uint64)
-    _style(tokens.bounds, cases, styles)
+    _style(tokens.lines, cases, styles)
     return styles
 
 
 @kernel
 def _style(bounds: Ints, cases: Keys, styles: Keys) -> None:
-    for tweet in range(len(bounds) - 1):
+    for line in range(len(bounds) - 1):
         small = capitalised = capitals = 0
-        for token in range(bounds[tweet], bounds[tweet + 1]):
+        for token in range(bounds[line], bounds[line + 1]):
             small += cases[token] == SMALL
             capitalised += cases[token] == CAPITALISED
             capitals += cases[token] == CAPITALS
@@ -92,23 +95,23 @@ def _style(bounds: Ints, cases: Keys, styles: Keys) -> None:
             kind = HEADLINE
         else:
             kind = MIXED if small <= capitalised else PROSE
-        for token in range(bounds[tweet], bounds[tweet + 1]):
+        for token in range(bounds[line], bounds[line + 1]):
             styles[token] = kind
 
 
 def place(tokens: Tokens) -> Column:
-    """1 for a tweet's first token, 2 for its last, 3 for one that is both."""
+    """1 for a line's first token, 2 for its last, 3 for one that is both."""
     places = np.zeros(len(tokens.starts), np.uint64)
-    _place(tokens.bounds, places)
+    _place(tokens.lines, places)
     return places
 
 
 @kernel
 def _place(bounds: Ints, places: Keys) -> None:
-    for tweet in range(len(bounds) - 1):
-        if bounds[tweet] < bounds[tweet + 1]:
-            places[bounds[tweet + 1] - 1] = 2
-            places[bounds[tweet]] += 1
+    for line in range(len(bounds) - 1):
+        if bounds[line] < bounds[line + 1]:
+            places[bounds[line + 1] - 1] = 2
+            places[bounds[line]] += 1
 
 
 def normalised(words: Words) -> Column:

@@ -13,7 +13,7 @@ from streamner.features.feature import Feature
 from streamner.features.keys import ABSENT, Keys, mix
 from streamner.features.vocabulary import distinct_words
 from streamner.features.words import Words
-from streamner.jit import Ints, Records, Rows, kernel
+from streamner.jit import Ints, Records, Rows, inner, kernel
 from streamner.text.tokens import Tokens
 
 
@@ -34,7 +34,8 @@ class Combiner:
         self._seeds = Words.of([str(feature) for feature in features]).keys
 
     def __call__(self, values: Keys, bounds: Ints) -> Keys:
-        keys = np.empty((values.shape[1], len(self._seeds)), np.uint64)
+        """From [attribute, token] to [feature, token]."""
+        keys = np.empty((len(self._seeds), values.shape[1]), np.uint64)
         _combine(values, bounds, self._columns, self._offsets, self._edges, self._seeds, keys)
         return keys
 
@@ -46,9 +47,8 @@ class Extractor:
         self, features: Sequence[Feature], sources: Mapping[str, Source], reads_mentions: bool
     ) -> None:
         self.reads_mentions = reads_mentions
-        used = {p.attribute: _resolve(p.attribute, sources) for f in features for p in f.parts}
+        used = _resolve([part.attribute for f in features for part in f.parts], sources)
         self.of_tweet = {name: a for name, a in used.items() if isinstance(a, OfTweet)}
-        used |= {name: BUILT_IN[name] for a in self.of_tweet.values() for name in a.needs}
         self.of_word = {name: a for name, a in used.items() if isinstance(a, OfWord)}
         self._vectors = {name: a for name, a in used.items() if isinstance(a, Vector)}
 
@@ -77,7 +77,8 @@ class Extractor:
         values = np.empty((len(self.of_word) + len(self.of_tweet), len(numbers)), np.uint64)
         values[: len(self.of_word)] = self.word_values(words)[:, numbers]
         self.add_tweet_values(tokens, list(self.of_word), values)
-        return Columns(self._combine(values, tokens.bounds), numbers, self.word_vectors(words))
+        keys = np.ascontiguousarray(self._combine(values, tokens.lines).T)
+        return Columns(keys, numbers, self.word_vectors(words))
 
     def word_values(self, words: Words) -> Keys:
         values = np.empty((len(self.of_word), len(words)), np.uint64)
@@ -91,8 +92,9 @@ class Extractor:
 
     def add_tweet_values(self, tokens: Tokens, names: list[str], values: Keys) -> None:
         """Fill the rows of `values` that follow those of the named word attributes."""
+        rows = [*names, *self.of_tweet]
         for row, attribute in enumerate(self.of_tweet.values(), len(names)):
-            needed = [values[names.index(name)] for name in attribute.needs]
+            needed = [values[rows.index(name)] for name in attribute.needs]
             values[row] = attribute.compute(tokens, *needed)
 
     def _is_vector(self, feature: Feature) -> bool:
@@ -102,7 +104,20 @@ class Extractor:
         return vector
 
 
-def _resolve(name: str, sources: Mapping[str, Source]) -> Attribute:
+def _resolve(names: Sequence[str], sources: Mapping[str, Source]) -> dict[str, Attribute]:
+    """The named attributes, each after all that it needs."""
+    used: dict[str, Attribute] = {}
+    for name in dict.fromkeys(names):
+        attribute, owner = _find(name, sources), name.rpartition(".")[0]
+        if isinstance(attribute, OfTweet):
+            needs = tuple(owner + x if x.startswith(".") else x for x in attribute.needs)
+            used |= _resolve(needs, sources)
+            attribute = attribute._replace(needs=needs)
+        used[name] = attribute
+    return used
+
+
+def _find(name: str, sources: Mapping[str, Source]) -> Attribute:
     owner = name.rpartition(".")[0]
     known = BUILT_IN
     if owner in sources:
@@ -117,18 +132,25 @@ def _resolve(name: str, sources: Mapping[str, Source]) -> Attribute:
 def _combine(
     values: Keys, bounds: Ints, columns: Ints, offsets: Ints, edges: Ints, seeds: Keys, keys: Keys
 ) -> None:
-    for tweet in range(len(bounds) - 1):
-        first, limit = bounds[tweet], bounds[tweet + 1]
-        for feature in range(len(seeds)):
-            for token in range(first, limit):
-                keys[token, feature] = seeds[feature]
-            for part in range(edges[feature], edges[feature + 1]):
-                column, offset = columns[part], offsets[part]
-                for token in range(first, limit):
-                    key = keys[token, feature]
-                    value = (
-                        values[column, token + offset]
-                        if first <= token + offset < limit
-                        else ABSENT
-                    )
-                    keys[token, feature] = mix(key, value) if key and value else ABSENT
+    """Runs over the whole batch, which vectorises, and then clears what reached past a line."""
+    count = values.shape[1]
+    for feature in range(len(seeds)):
+        own, back, ahead = keys[feature], 0, 0
+        own[:] = seeds[feature]
+        for part in range(edges[feature], edges[feature + 1]):
+            offset = offsets[part]
+            back, ahead = max(back, -offset), max(ahead, offset)
+            first, limit = min(max(-offset, 0), count), max(count - max(offset, 0), 0)
+            _mix_in(own[first:limit], values[columns[part], max(offset, 0) :])
+        for line in range(len(bounds) - 1 if back or ahead else 0):
+            first, limit = bounds[line], bounds[line + 1]
+            for token in range(first, min(first + back, limit)):
+                own[token] = ABSENT
+            for token in range(max(limit - ahead, first), limit):
+                own[token] = ABSENT
+
+
+@inner
+def _mix_in(keys: Keys, values: Keys) -> None:
+    for at in range(len(keys)):
+        keys[at] = mix(keys[at], values[at]) * np.uint64((keys[at] != 0) & (values[at] != 0))

@@ -2,63 +2,85 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamner.features.attributes import Attribute, OfTweet
-from streamner.features.keys import Index, Keys
-from streamner.features.phrases import find_phrases, index_phrases
-from streamner.features.vocabulary import distinct_words
+from streamner.features.keys import Keys
+from streamner.features.phrases import PhraseIndex
 from streamner.jit import Ints, Records, kernel
 from streamner.text.characters import Chars
 from streamner.text.scanner import HASH
-from streamner.text.tokens import Tokens, tokenize
+from streamner.text.tokens import Tokens
 
 LONGEST_PHRASE = 6  # tokens, for a list that is an attribute
 # Where in its match a token is.
 ALONE, OPENS, CONTINUES, CLOSES, WHOLE_HASHTAG, IN_HASHTAG, PLACES = range(7)
+PLACE_BITS = 3  # the attribute `phrase` has the phrase, counted from 1, above its place
+PLACE_MASK = np.uint64((1 << PLACE_BITS) - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Gazetteer:
-    """Phrases, each of a kind numbered above 0. The longest match wins, from left to right."""
+    """Phrases, each of a kind numbered above 0. The longest match wins, from left to right.
+
+    Each column gives every phrase another such number, and is an attribute like `match`.
+    """
 
     phrases: Sequence[str]
     kinds: Ints
     longest: int = LONGEST_PHRASE
+    columns: Mapping[str, Ints] = field(default_factory=dict)
+    _indexes: dict[bool, PhraseIndex] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, phrases: Sequence[str] | Mapping[str, str]) -> "Gazetteer":
         """From a plain list, or from a mapping of each phrase to its type."""
         types = list(phrases.values()) if isinstance(phrases, Mapping) else [""] * len(phrases)
-        # By name, so that lists made from different folds agree.
-        numbers = {name: 1 + zlib.crc32(name.encode()) // 4 for name in set(types)}
-        return cls(list(phrases), np.array([numbers[name] for name in types], np.int64))
+        return cls(list(phrases), numbered(types))
 
     def attributes(self) -> dict[str, Attribute]:
-        return {
-            "match": OfTweet(self._column, needs=("lower",)),  # the kind, and the token's place
-            "kind": OfTweet(
-                lambda tokens, lower: self._column(tokens, lower) // PLACES, needs=("lower",)
-            ),
+        """Each joins a number to the token's place in its match, but for `kind`."""
+        found: dict[str, Attribute] = {
+            "phrase": OfTweet(self._phrases, needs=("lower",)),
+            "kind": OfTweet(lambda tokens, match: match // PLACES, needs=(".match",)),
         }
+        for name, numbers in zip(["match", *self.columns], self._table.T, strict=True):
+            found[name] = OfTweet(partial(_column, numbers), needs=(".phrase",))
+        return found
+
+    @cached_property
+    def _table(self) -> NDArray[np.uint32]:
+        """[phrase, column], below a row for no phrase. A phrase's numbers share a cache line."""
+        table = np.column_stack([self.kinds, *self.columns.values()]).astype(np.uint32)
+        return np.pad(table, ((1, 0), (0, 0)))
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
         """Each MATCH, in order. `lower` is the attribute of that name."""
-        return find_phrases(tokens, lower, self._index)
+        if tokens.splits_compounds not in self._indexes:  # phrases are split as the texts are
+            index = PhraseIndex(self.phrases, tokens.splits_compounds, self.longest)
+            self._indexes[tokens.splits_compounds] = index
+        return self._indexes[tokens.splits_compounds].find(tokens, lower)
 
-    def _column(self, tokens: Tokens, lower: Keys) -> Keys:
+    def _phrases(self, tokens: Tokens, lower: Keys) -> Keys:
         column = np.zeros(len(lower), np.uint64)
         _mark(self.find(tokens, lower), tokens.chars, tokens.starts, column)
         return column
 
-    @cached_property
-    def _index(self) -> Index:
-        tokens = tokenize(self.phrases)
-        numbers, words = distinct_words(tokens)
-        return index_phrases(tokens, words.lower.keys[numbers], self.kinds, self.longest)
+
+def numbered(names: Sequence[str]) -> Ints:
+    """A number above 0 for each. It depends on the name alone, so that all lists agree."""
+    numbers = {name: 1 + zlib.crc32(name.encode()) // 4 for name in set(names)}
+    return np.array([numbers[name] for name in names], np.int64)
+
+
+def _column(numbers: NDArray[np.uint32], tokens: Tokens, phrases: Keys) -> Keys:
+    column = np.empty(len(phrases), np.uint64)
+    _renumber(phrases, numbers, column)
+    return column
 
 
 @kernel
@@ -72,4 +94,11 @@ def _mark(matches: Records, text: Chars, starts: Ints, column: Keys) -> None:
                 place = IN_HASHTAG
             else:
                 place = WHOLE_HASHTAG if text[starts[token]] == HASH else ALONE
-            column[token] = match["kind"] * PLACES + place
+            column[token] = (match["phrase"] + 1) << PLACE_BITS | place
+
+
+@kernel
+def _renumber(phrases: Keys, numbers: NDArray[np.uint32], column: Keys) -> None:
+    for token in range(len(phrases)):
+        phrase, place = phrases[token] >> np.uint64(PLACE_BITS), phrases[token] & PLACE_MASK
+        column[token] = numbers[phrase] * np.uint64(PLACES) + place

@@ -6,7 +6,7 @@ Stored models hold keys, so a change to how they are made needs a new format ver
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.jit import Rows, inner, kernel, prefetch
+from streamner.jit import Ints, Rows, inner, kernel, prefetch
 
 Keys = NDArray[np.uint64]
 Index = NDArray[np.void]  # of _ENTRY
@@ -15,7 +15,8 @@ ABSENT = np.uint64(0)  # the attribute says nothing here
 SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
-_LOOK_AHEAD = 24
+_LOOK_AHEAD = 40
+_AT_ONCE = 1024
 _ENTRY = np.dtype([("key", np.uint64), ("number", np.int64)], align=True)
 
 
@@ -49,7 +50,7 @@ def keep_first(index: Index, count: int) -> None:
 
 def look_up(index: Index, keys: Keys) -> Rows:
     rows = np.empty(keys.shape, np.int32)
-    _find(index, keys.ravel(), rows.ravel())
+    _find(index, keys.ravel(), np.empty(min(keys.size, _AT_ONCE), np.int64), rows.ravel())
     return rows
 
 
@@ -66,15 +67,12 @@ def slot_of(index: Index, key: np.uint64) -> int:
 def expect(index: Index, keys: Keys, at: int) -> None:
     """Prepare for a key that is some way past this one. Waiting for memory is most of a look-up."""
     if at + _LOOK_AHEAD < len(keys):
-        prefetch(index, (_home(index, keys[at + _LOOK_AHEAD]),))
+        fetch(index, keys[at + _LOOK_AHEAD])
 
 
 @inner
-def expect_pair(index: Index, keys: Keys, at: int) -> None:
-    """The same for the key that two neighbours make together."""
-    if at + _LOOK_AHEAD < len(keys):
-        pair = mix(keys[at + _LOOK_AHEAD - 1], keys[at + _LOOK_AHEAD])
-        prefetch(index, (_home(index, pair),))
+def fetch(index: Index, key: np.uint64) -> None:
+    prefetch(index, (_home(index, key),))
 
 
 @inner
@@ -97,7 +95,16 @@ def _insert(index: Index, keys: Keys) -> None:
 
 
 @kernel
-def _find(index: Index, keys: Keys, rows: Rows) -> None:
-    for at in range(len(keys)):
-        expect(index, keys, at)
-        rows[at] = number_of(index, keys[at]) if keys[at] else 0
+def _find(index: Index, keys: Keys, wanted: Ints, rows: Rows) -> None:
+    """Absent keys come at random, so they are sifted out without a branch."""
+    for first in range(0, len(keys), _AT_ONCE):
+        count = 0
+        for at in range(first, min(first + _AT_ONCE, len(keys))):
+            rows[at], wanted[count] = 0, at
+            count += keys[at] != ABSENT
+        for turn in range(count + _LOOK_AHEAD):
+            if turn < count:
+                fetch(index, keys[wanted[turn]])
+            if turn >= _LOOK_AHEAD:
+                at = wanted[turn - _LOOK_AHEAD]
+                rows[at] = number_of(index, keys[at])

@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamner.crf.scores import VECTOR_SCALE
-from streamner.features.attributes import Attribute, OfWord, Vector
+from streamner.features.attributes import Attribute, OfTweet, OfWord, Vector
 from streamner.features.keys import Index, Keys, build_index, expect, number_of
 from streamner.features.words import Words
-from streamner.jit import Rows, kernel
+from streamner.jit import Ints, Rows, kernel
+from streamner.text.tokens import Tokens
+
+MOST_VOTES = 3  # more are not told apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Lexicon:
     """Each column is an attribute: whole numbers (0 says nothing), or a matrix of vectors.
 
     A word is looked for as it is written, then in lower case, then without a hashtag's sign.
+    A column of bytes, such as `theme`, also gives `theme_of_post`: the value that most words of the
+    post have, and how many of them.
     """
 
     words: Words
@@ -36,6 +41,8 @@ class Lexicon:
         for name, column in self.columns.items():
             values = partial(self._values, column)
             found[name] = OfWord(values) if column.ndim == 1 else Vector(values, column.shape[1])
+            if column.dtype == np.uint8:
+                found[f"{name}_of_post"] = OfTweet(_prevailing, needs=(f".{name}",))
         return found
 
     def rows(self, words: Words) -> Rows:
@@ -63,6 +70,25 @@ def _pack(column: NDArray[Any]) -> NDArray[Any]:
     else:
         column = column.astype(np.min_scalar_type(int(column.max(initial=0))))
     return np.concatenate([np.zeros((1, *column.shape[1:]), column.dtype), column])
+
+
+def _prevailing(tokens: Tokens, values: Keys) -> Keys:
+    result = np.empty(len(values), np.uint64)
+    _vote(tokens.bounds, values, np.zeros(256, np.int64), result)
+    return result
+
+
+@kernel
+def _vote(bounds: Ints, values: Keys, votes: Ints, result: Keys) -> None:
+    for post in range(len(bounds) - 1):
+        own, winner = values[bounds[post] : bounds[post + 1]], 0
+        for value in own:
+            if value:
+                votes[value] += 1
+                winner = np.int64(value) if votes[value] > votes[winner] else winner  # type: ignore[assignment]
+        verdict = 1 + winner * MOST_VOTES + min(votes[winner], MOST_VOTES)
+        for token in range(len(own)):
+            votes[own[token]], result[bounds[post] + token] = 0, verdict
 
 
 @kernel

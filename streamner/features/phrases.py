@@ -4,18 +4,21 @@ The index is a trie kept in a hash table. A run of tokens has one key, made by m
 word into the key of the run before it. The key's number packs two facts:
 
     bit 0          GOES_ON: a longer phrase starts with this run
-    higher bits    the kind of the phrase that is this run, or 0 if there is none
+    higher bits    the phrase that is this run, counted from 1, or 0 if there is none
 
-So most tokens cost one look-up, which finds 0. A phrase has a further key, of only its letters and
-digits, for hashtags.
+A phrase has a further key, of only its letters and digits, for hashtags. The table is far larger
+than the processor's cache, so a small set of bits stands before it, with one bit set for the first
+two tokens of each phrase. Most tokens get no further than that.
 
 Links are all one word to a model, as mentions are, but a list names a particular one. Each
 therefore takes two steps, its class and then its spelling, and most end at the first.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamner.features.keys import (
     SEED,
@@ -23,12 +26,12 @@ from streamner.features.keys import (
     Keys,
     empty_index,
     expect,
-    expect_pair,
+    fetch,
     mix,
     number_of,
     slot_of,
 )
-from streamner.features.vocabulary import is_link
+from streamner.features.vocabulary import distinct_words, is_link
 from streamner.features.words import LOWER_CASE, key_of
 from streamner.jit import Ints, Records, inner, kernel, record_type
 from streamner.text.characters import (
@@ -43,14 +46,20 @@ from streamner.text.characters import (
     Chars,
     Kinds,
 )
-from streamner.text.scanner import AT, HASH, WIDE_HASH
-from streamner.text.tokens import Tokens
+from streamner.text.scanner import AT, HASH
+from streamner.text.tokens import Tokens, tokenize
 
 LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
-MATCH = record_type("start end first_token end_token kind")  # start and end count characters
-GOES_ON, KIND_SHIFT = 1, 1
+MATCH = record_type("start end first_token end_token phrase")  # start and end count characters
+GOES_ON, PHRASE_SHIFT = 1, 1
+PHRASES_AT_ONCE = 5_000
+BITS_FOR_A_PHRASE = 16
+AHEAD = 12  # openings, between asking memory for an entry and reading it
 _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 _ANY_MENTION = np.uint64(0xA4093822299F31D0)
+
+
+Bits = NDArray[np.uint8]
 
 
 class Alphabet(NamedTuple):
@@ -65,42 +74,58 @@ _ALPHABET = Alphabet(KINDS.copy(), LOWER_CASE)
 _ALPHABET.kinds[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
 
 
-def index_phrases(phrases: Tokens, lower: Keys, kinds: Ints, longest: int) -> Index:
-    """Of equal phrases the first keeps its kind. Those of over `longest` tokens are left out."""
-    most = 2 * len(lower) + len(kinds)  # two steps for each token, and a hashtag for each phrase
-    keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int64)
-    count = _list_runs(phrases, lower, kinds, longest, _ALPHABET, keys, numbers)
-    index = empty_index(count)
-    _enter(keys[:count], numbers, index)
-    return index
+class PhraseIndex:
+    def __init__(self, phrases: Sequence[str], splits_compounds: bool, longest: int) -> None:
+        """Of equal phrases the first is found. Those of over `longest` tokens are left out."""
+        size = 1 << (BITS_FOR_A_PHRASE * len(phrases) // 8).bit_length()
+        self._openings = np.zeros(size, np.uint8)
+        runs = []
+        for first in range(0, len(phrases), PHRASES_AT_ONCE):
+            tokens = tokenize(phrases[first : first + PHRASES_AT_ONCE], splits_compounds)
+            positions, words = distinct_words(tokens)
+            lower = words.lower.keys[positions]
+            _note_openings(tokens, lower, _ALPHABET, self._openings)
+            most = 2 * len(lower) + len(tokens.bounds)  # two steps a token, a hashtag a phrase
+            keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int64)
+            count = _list_runs(tokens, lower, first, longest, _ALPHABET, keys, numbers)
+            runs.append((keys[:count].copy(), numbers[:count].copy()))
+        self.entries = empty_index(_count_distinct([keys for keys, _ in runs]))
+        for keys, numbers in runs:
+            _enter(keys, numbers, self.entries)
+
+    def find(self, tokens: Tokens, lower: Keys) -> Records:
+        """The longest phrase at each place, from left to right."""
+        matches = np.empty(len(tokens.chars), MATCH)
+        places = np.empty(len(lower) + 1, np.int64)
+        count = _find(tokens, lower, self.entries, self._openings, _ALPHABET, places, matches)
+        return matches[:count]
 
 
-def find_phrases(tokens: Tokens, lower: Keys, index: Index) -> Records:
-    """The longest phrase at each place, from left to right."""
-    matches = np.empty(len(tokens.chars), MATCH)
-    return matches[: _find(tokens, lower, index, _ALPHABET, matches)]
+def _count_distinct(batches: list[Keys]) -> int:
+    keys = np.concatenate([np.empty(0, np.uint64), *batches])
+    keys.sort()
+    return 1 + int(np.count_nonzero(keys[1:] != keys[:-1]))
 
 
 @kernel
 def _list_runs(
     phrases: Tokens,
     lower: Keys,
-    kinds: Ints,
+    earlier: int,
     longest: int,
     alphabet: Alphabet,
     keys: Keys,
     numbers: Ints,
 ) -> int:
     text, count = phrases.chars, 0
-    for phrase in range(len(kinds)):
+    for phrase in range(len(phrases.bounds) - 1):
         first, limit = phrases.bounds[phrase], phrases.bounds[phrase + 1]
         if not 0 < limit - first <= longest:
             continue
-        key, joined, whole = SEED, _HASHTAG_SEED, kinds[phrase] << KIND_SHIFT
+        key, joined, whole = SEED, _HASHTAG_SEED, (earlier + phrase + 1) << PHRASE_SHIFT
         for token in range(first, limit):
             start, end = phrases.starts[token], phrases.ends[token]
-            word = _ANY_MENTION if text[start] == AT else lower[token]
-            key = word if token == first else mix(key, word)
+            key = mix(key, _word(text, start, lower[token]))
             if _has_class(text, start, end):
                 keys[count], numbers[count] = key, GOES_ON
                 count += 1
@@ -120,8 +145,42 @@ def _enter(keys: Keys, numbers: Ints, index: Index) -> None:
         expect(index, keys, at)
         entry = index[slot_of(index, keys[at])]
         entry["key"] = keys[at]
-        if numbers[at] == GOES_ON or not entry["number"] >> KIND_SHIFT:
+        if numbers[at] == GOES_ON or not entry["number"] >> PHRASE_SHIFT:
             entry["number"] |= numbers[at]
+
+
+@kernel
+def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, openings: Bits) -> None:
+    text, starts = phrases.chars, phrases.starts
+    for phrase in range(len(phrases.bounds) - 1):
+        first, limit = phrases.bounds[phrase], phrases.bounds[phrase + 1]
+        if first < limit:
+            key, second = mix(SEED, lower[first]), first + 1
+            # A mention or a stop may be matched by another word than its own.
+            if (
+                second < limit
+                and text[starts[second]] != AT
+                and not alphabet.kinds[text[starts[second]]] & STOP
+            ):
+                key = mix(key, lower[second])
+            byte, bit = _bit_of(openings, key)
+            openings[byte] |= 1 << bit
+
+
+@inner
+def _bit_of(bits: Bits, key: np.uint64) -> tuple[int, int]:
+    return np.int64(key) >> 3 & (len(bits) - 1), np.int64(key) & 7  # type: ignore[return-value]
+
+
+@inner
+def _has_bit(bits: Bits, key: np.uint64) -> int:
+    byte, bit = _bit_of(bits, key)
+    return int(bits[byte] >> bit & 1)
+
+
+@inner
+def _word(text: Chars, start: int, lower: np.uint64) -> np.uint64:
+    return _ANY_MENTION if text[start] == AT else lower
 
 
 @inner
@@ -146,41 +205,73 @@ def _join(key: np.uint64, text: Chars, start: int, end: int, alphabet: Alphabet)
 
 
 @kernel
-def _find(tokens: Tokens, lower: Keys, index: Index, alphabet: Alphabet, matches: Records) -> int:
-    text, starts, ends, count = tokens.chars, tokens.starts, tokens.ends, 0
-    for chain in range(len(tokens.bounds) - 1):
-        first, limit = tokens.bounds[chain], tokens.bounds[chain + 1]
-        while first < limit:
-            expect(index, lower, first)
-            expect_pair(index, lower, first)
-            key, kind, end_token, last = SEED, 0, first + 1, 0
-            for token in range(first, limit):
-                start, end, so_far = starts[token], ends[token], key
-                word = _ANY_MENTION if text[start] == AT else lower[token]
-                key = word if token == first else mix(key, word)
-                number = number_of(index, key)
-                if number == GOES_ON and _has_class(text, start, end):
-                    key = _spell(key, text, start, end, alphabet)
-                    number = number_of(index, key)
-                elif number == 0 and token > first and _is_stops(text, start, end, alphabet):
-                    end = start + 1  # "Acme Inc." ends inside the token ".,"
-                    number = number_of(index, mix(so_far, key_of(text, start, end))) & ~GOES_ON
-                if number >> KIND_SHIFT:
-                    kind, end_token, last = number >> KIND_SHIFT, token + 1, end
-                if not number & GOES_ON:
-                    break
-            before, start = count, starts[first]
-            hashtag = text[start] == HASH or text[start] == WIDE_HASH
-            if kind:
-                match = matches[count]
-                match["start"], match["end"], match["kind"] = start, last, kind
-                count += 1
-            elif hashtag and ends[first] - start <= LONGEST_HASHTAG:
-                count = _in_hashtag(text, start, ends[first], index, alphabet, matches, count)
-            for at in range(before, count):
-                matches[at]["first_token"], matches[at]["end_token"] = first, end_token
-            first = end_token
+def _find(
+    tokens: Tokens,
+    lower: Keys,
+    index: Index,
+    openings: Bits,
+    alphabet: Alphabet,
+    places: Ints,
+    matches: Records,
+) -> int:
+    text, starts, last = tokens.chars, tokens.starts, len(lower) - 1
+    hopeful = 0
+    for token in range(len(lower)):  # without a branch, which could not be foreseen
+        one, sign = mix(SEED, lower[token]), text[starts[token]]
+        opens = _has_bit(openings, one) | _has_bit(openings, mix(one, lower[min(token + 1, last)]))
+        places[hopeful] = token
+        hopeful += opens | (sign == HASH) | (sign == AT)
+    count = line = done = 0
+    for turn in range(hopeful):
+        later = places[min(turn + AHEAD, hopeful - 1)]
+        one = mix(SEED, lower[later])
+        fetch(index, one)
+        fetch(index, mix(one, lower[min(later + 1, last)]))
+        first = places[turn]
+        if first < done:
+            continue
+        while tokens.lines[line] <= first:
+            line += 1
+        before, start, end = count, starts[first], tokens.ends[first]
+        count += _longest(tokens, lower, first, tokens.lines[line], index, alphabet, matches[count])
+        if count > before:
+            done = matches[before]["end_token"]
+        elif text[start] == HASH and end - start <= LONGEST_HASHTAG:
+            count = _in_hashtag(text, start, end, index, alphabet, matches, count)
+            for match in matches[before:count]:
+                match["first_token"], match["end_token"] = first, first + 1
     return count
+
+
+@inner
+def _longest(
+    tokens: Tokens,
+    lower: Keys,
+    first: int,
+    limit: int,
+    index: Index,
+    alphabet: Alphabet,
+    match: Any,
+) -> bool:
+    """Fill in the longest match that starts at this token, if there is one."""
+    text, key, found = tokens.chars, SEED, False
+    for token in range(first, limit):
+        start, end, so_far = tokens.starts[token], tokens.ends[token], key
+        key = mix(key, _word(text, start, lower[token]))
+        number = number_of(index, key)
+        if number == GOES_ON and _has_class(text, start, end):
+            key = _spell(key, text, start, end, alphabet)
+            number = number_of(index, key)
+        elif number == 0 and token > first and _is_stops(text, start, end, alphabet):
+            end = start + 1  # "Acme Inc." ends inside the token ".,"
+            number = number_of(index, mix(so_far, key_of(text, start, end))) & ~GOES_ON
+        if number >> PHRASE_SHIFT:
+            match["start"], match["end"] = tokens.starts[first], end
+            match["first_token"], match["end_token"] = first, token + 1
+            match["phrase"], found = (number >> PHRASE_SHIFT) - 1, True
+        if not number & GOES_ON:
+            break
+    return found
 
 
 @inner
@@ -202,7 +293,7 @@ def _in_hashtag(
     """Match runs of the hashtag's words. One that is the whole hashtag includes the sign."""
     start, kinds = sign + 1, alphabet.kinds
     while start < limit:
-        key, kind, end = _HASHTAG_SEED, 0, 0
+        key, found, end = _HASHTAG_SEED, 0, 0
         if not kinds[text[start]] & (LETTER | DIGIT):
             start += 1
             continue
@@ -211,11 +302,11 @@ def _in_hashtag(
             if at == limit or _word_ends(kinds[text[at - 1]], kinds[text[at]], kinds[text[at + 1]]):
                 number = number_of(index, key)
                 if number or end == 0:
-                    kind, end = number >> KIND_SHIFT, at
-        if kind:
+                    found, end = number >> PHRASE_SHIFT, at
+        if found:
             match = matches[count]
             match["start"] = sign if start == sign + 1 and end == limit else start
-            match["end"], match["kind"] = end, kind
+            match["end"], match["phrase"] = end, found - 1
             count += 1
         start = end
     return count

@@ -1,7 +1,8 @@
 """Numbers the distinct words, so that what depends only on a word is worked out once.
 
 Here a token becomes a word: every URL is one word, and so is every mention unless the model
-reads them. Curly quotes and HTML escapes, on which corpora and live posts differ, are undone.
+reads them. A hyphen inside a compound is another word than a dash. Curly quotes and HTML escapes,
+on which corpora and live posts differ, are undone.
 """
 
 import numpy as np
@@ -10,14 +11,14 @@ from streamner.features.keys import Index, Keys, empty_index, expect, keep_first
 from streamner.features.words import Words, key_of
 from streamner.jit import Ints, Rows, inner, kernel
 from streamner.text.characters import Chars, encode
-from streamner.text.scanner import AMPERSAND, AT, DOT, ESCAPES, SLASH, one_of
+from streamner.text.scanner import AMPERSAND, AT, DOT, ESCAPES, HYPHEN, SLASH, one_of
 from streamner.text.tokens import Tokens
 
-URL, MENTION = encode("http://"), encode("@user")
+URL, MENTION, JOINT = encode("http://"), encode("@user"), encode("\N{HYPHEN}")
 # Pairs of what is written and what it is read as. An escape goes by its first letter.
 UNESCAPED = encode('a&l<g>q"')
-STRAIGHTENED = encode("\u2018'\u2019'\u201c\"\u201d\"\uff03#")
-SMALL_W = ord("w")
+STRAIGHTENED = encode("\u2018'\u2019'\u201c\"\u201d\"")
+SMALL_W, BLANK = map(ord, "w ")
 ROOM_FOR_A_CLASS = len(URL) + 1
 
 
@@ -97,6 +98,9 @@ def _as_read(text: Chars, start: int, end: int, reads_mentions: bool) -> tuple[C
         return URL, 0, len(URL)
     if end - start > 1 and text[start] == AT and not reads_mentions:
         return MENTION, 0, len(MENTION)
+    lone_hyphen = text[start] == HYPHEN and end - start == 1 and start > 0
+    if lone_hyphen and text[start - 1] > BLANK and text[end] > BLANK:
+        return JOINT, 0, len(JOINT)
     return text, start, end
 
 

@@ -30,7 +30,7 @@ from streamner.model.storage import (
     store_all,
 )
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 SHIPPED = Path(__file__).parent / "tweets-en"
 
@@ -94,10 +94,10 @@ def _read_manifest(directory: Path) -> tuple[_Manifest, str]:
         raise UsageError(f"{directory} is not a model: give the directory that holds {MANIFEST}.")
     try:
         fields = msgspec.json.decode((directory / MANIFEST).read_bytes(), type=dict[str, Any])
-        if fields.get("format", FORMAT) != FORMAT:
+        if fields.get("format", FORMAT) not in range(1, FORMAT + 1):
             raise StreamnerError(
                 f"The model in {directory} has format {fields['format']!r}, and this streamner "
-                f"reads format {FORMAT}: upgrade streamner."
+                f"reads formats up to {FORMAT}: upgrade streamner."
             )
         checksum = fields.pop("sha256", None)
         if checksum != _checksum(fields):

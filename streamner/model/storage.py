@@ -22,6 +22,7 @@ class StoredCrf(msgspec.Struct, tag="crf"):
     labels: tuple[str, ...]
     features: list[str]
     reads_mentions: bool
+    splits_compounds: bool = False  # format 1 lacks it
 
 
 class StoredLexicon(msgspec.Struct, tag="lexicon"):
@@ -30,6 +31,7 @@ class StoredLexicon(msgspec.Struct, tag="lexicon"):
 
 class StoredGazetteer(msgspec.Struct, tag="gazetteer"):
     longest: int
+    columns: list[str] = []  # format 1 has none
 
 
 Stored = StoredCrf | StoredLexicon | StoredGazetteer
@@ -53,7 +55,9 @@ def store(resource: Resource, prefix: str, arrays: Arrays) -> Stored:
         case Gazetteer():
             _store_words(Words.of(resource.phrases), prefix, arrays)
             arrays[prefix + "kinds"] = resource.kinds.astype(np.int32)
-            return StoredGazetteer(resource.longest)
+            for name, column in resource.columns.items():
+                arrays[f"{prefix}columns/{name}"] = column.astype(np.int32)
+            return StoredGazetteer(resource.longest, list(resource.columns))
     raise TypeError(f"no stored form for {type(resource).__name__}")
 
 
@@ -71,12 +75,14 @@ def restore(entry: Stored, prefix: str, arrays: Archive) -> Resource:
             return Lexicon(words, columns)
         case StoredGazetteer():
             phrases = _restore_words(prefix, arrays).strings()
-            kinds = read_array(arrays, prefix + "kinds", 1, "i4").astype(np.int64)
-            if len(kinds) != len(phrases) or kinds.min(initial=1) < 1:
-                raise ValueError(f"{prefix}kinds lacks a number above 0 for each phrase")
+            kinds = _restore_kinds(prefix + "kinds", arrays, len(phrases))
+            columns = {
+                name: _restore_kinds(f"{prefix}columns/{name}", arrays, len(phrases))
+                for name in entry.columns
+            }
             if not 0 < entry.longest < 1 << 31:
                 raise ValueError(f"the longest phrase of {prefix} is out of range")
-            return Gazetteer(phrases, kinds, entry.longest)
+            return Gazetteer(phrases, kinds, entry.longest, columns)
 
 
 def read_array(arrays: Archive, name: str, dimensions: int | None, types: str) -> NDArray[Any]:
@@ -93,7 +99,8 @@ def store_crf(crf: Crf, prefix: str, arrays: Arrays) -> StoredCrf:
     halved = crf.weights.astype(np.float16)
     arrays[prefix + "weights"] = halved if np.array_equal(halved, crf.weights) else crf.weights
     arrays[prefix + "keys"], arrays[prefix + "transitions"] = crf.keys, crf.transitions
-    return StoredCrf(crf.labels, [str(feature) for feature in crf.features], crf.reads_mentions)
+    features = [str(feature) for feature in crf.features]
+    return StoredCrf(crf.labels, features, crf.reads_mentions, crf.splits_compounds)
 
 
 def restore_crf(entry: StoredCrf, prefix: str, arrays: Archive) -> Crf:
@@ -104,6 +111,7 @@ def restore_crf(entry: StoredCrf, prefix: str, arrays: Archive) -> Crf:
         read_array(arrays, prefix + "weights", 2, "f2 f4"),
         read_array(arrays, prefix + "transitions", 2, "f4"),
         entry.reads_mentions,
+        entry.splits_compounds,
     )
 
 
@@ -120,6 +128,13 @@ def _restore_words(prefix: str, arrays: Archive) -> Words:
     if lengths.min(initial=0) < 0 or edges[-1] != len(text):
         raise ValueError(f"{prefix}lengths do not fit {prefix}text")
     return Words(encode(text).copy(), edges)
+
+
+def _restore_kinds(name: str, arrays: Archive, phrases: int) -> NDArray[Any]:
+    kinds = read_array(arrays, name, 1, "i4").astype(np.int64)
+    if len(kinds) != phrases or kinds.min(initial=1) < 1:
+        raise ValueError(f"{name} lacks a number above 0 for each phrase")
+    return kinds
 
 
 def _restore_column(name: str, arrays: Archive, rows: int) -> NDArray[Any]:

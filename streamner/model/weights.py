@@ -21,6 +21,7 @@ class Crf:
     weights: Floats  # [row, label]: zeros, then a row for each key, then the vector features' rows
     transitions: Floats  # [from, to]
     reads_mentions: bool = False
+    splits_compounds: bool = False  # it was trained on text that our tokenizer split that way
 
     def __post_init__(self) -> None:
         self.weights.flags.writeable = self.transitions.flags.writeable = False  # an id names them

@@ -33,8 +33,8 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, text: str, entities: list[Entity]) -> list[Explanation]:
     """For entities that the model found in the text."""
-    tokens = tokenize([text])
-    words, starts = tokens.strings()[0], tokens.starts.tolist()
+    tokens = tokenize([text], model.crf.splits_compounds)
+    words, starts = tokens.strings()[0], tokens.written_spans()[0].tolist()
     features, scores = _scores(model, tokens)
     explanations = []
     for entity in entities:
@@ -64,7 +64,7 @@ def _scores(model: Model, tokens: Tokens) -> tuple[list[Feature], Floats]:
     alone += [(rows[:, :0].copy(), dense[[n]]) for n in range(len(dense))]
     weights = blocks.padded(crf.weights)
     scores = [
-        score_tokens(weights, len(crf.labels), own_rows, own_dense, words, vectors, tokens.bounds)
+        score_tokens(weights, len(crf.labels), own_rows, own_dense, words, vectors, tokens.lines)
         for own_rows, own_dense in alone
     ]
     features = extractor.sparse_features + extractor.vector_features

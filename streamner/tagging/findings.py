@@ -6,9 +6,10 @@ import numpy as np
 
 from streamner.jit import Ints, Records, kernel, record_type
 from streamner.model.model import Calibration
+from streamner.text.plain import Written, written_span
 from streamner.text.tokens import Tokens
 
-FINDING = record_type("start end type", floats="confidence")  # in the whole batch's characters
+FINDING = record_type("start end type", floats="confidence")  # in `Tokens.chars`
 
 
 def findings_of(spans: Records, tokens: Tokens, calibration: Calibration) -> Records:
@@ -25,7 +26,7 @@ def placed(findings: Records, tokens: Tokens) -> Iterator[tuple[int, int, int, i
     if len(findings) == 0:
         return iter(())
     texts, starts, ends = np.empty((3, len(findings)), np.int64)
-    _place(findings, tokens.origins, texts, starts, ends)
+    _place(findings, tokens.written, tokens.origins, texts, starts, ends)
     columns = texts, starts, ends, findings["type"], findings["confidence"]
     return zip(*[column.tolist() for column in columns], strict=True)
 
@@ -45,10 +46,12 @@ def _from_spans(
 
 
 @kernel
-def _place(findings: Records, origins: Ints, texts: Ints, starts: Ints, ends: Ints) -> None:
+def _place(
+    findings: Records, written: Written, origins: Ints, texts: Ints, starts: Ints, ends: Ints
+) -> None:
     text = 0
     for at, finding in enumerate(findings):
-        while origins[text + 1] <= finding["start"]:
+        start, end = written_span(written, finding["start"], finding["end"])
+        while origins[text + 1] <= start:
             text += 1
-        texts[at] = text
-        starts[at], ends[at] = finding["start"] - origins[text], finding["end"] - origins[text]
+        texts[at], starts[at], ends[at] = text, start - origins[text], end - origins[text]

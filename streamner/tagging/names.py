@@ -7,7 +7,7 @@ import numpy as np
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.keys import Keys
 from streamner.formats.name_lists import LONGEST_NAME, SUPPRESS, typings
-from streamner.jit import Records, kernel
+from streamner.jit import Ints, Records, kernel
 from streamner.tagging.findings import FINDING
 from streamner.text.labels import type_spellings
 from streamner.text.tokens import Tokens
@@ -32,11 +32,11 @@ class Names:
         if len(matches) == 0:
             return findings
         merged = np.empty(len(findings) + len(matches), FINDING)
-        return merged[: _merge(findings, matches, self._suppress, merged)]
+        return merged[: _merge(findings, matches, self._gazetteer.kinds, self._suppress, merged)]
 
 
 @kernel
-def _merge(findings: Records, matches: Records, suppress: int, merged: Records) -> int:
+def _merge(findings: Records, matches: Records, kinds: Ints, suppress: int, merged: Records) -> int:
     """A name replaces every entity that it overlaps; a suppressed one, only its exact twin."""
     count = at = 0
     for match in matches:
@@ -44,7 +44,7 @@ def _merge(findings: Records, matches: Records, suppress: int, merged: Records) 
         while at < len(findings) and findings[at]["end"] <= start:
             merged[count] = findings[at]
             count, at = count + 1, at + 1
-        if match["kind"] == suppress:
+        if kinds[match["phrase"]] == suppress:
             if at < len(findings) and findings[at]["start"] == start and findings[at]["end"] == end:
                 at += 1
             continue
@@ -52,7 +52,7 @@ def _merge(findings: Records, matches: Records, suppress: int, merged: Records) 
             at += 1
         name = merged[count]
         name["start"], name["end"] = start, end
-        name["type"], name["confidence"] = match["kind"] - 1, 1.0
+        name["type"], name["confidence"] = kinds[match["phrase"]] - 1, 1.0
         count += 1
     for finding in findings[at:]:
         merged[count] = finding

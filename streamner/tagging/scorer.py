@@ -95,11 +95,13 @@ class Scorer:
             columns = np.empty((len(self._kept) + len(self._extractor.of_tweet), count), np.uint64)
             _gather(self._values, numbers, columns)
             self._extractor.add_tweet_values(tokens, self._kept, columns)
-            rows = look_up(self._crf.index, self._tweet_keys(columns, tokens.bounds))
+            rows = look_up(
+                self._crf.index, self._tweet_keys(columns, tokens.lines)
+            )  # [feature, token]
             scores, labels = self._scores, np.empty(count, np.int64)
             offsets = self._folded.offsets
-            _sum(numbers, tokens.bounds, self._rows, offsets, rows, self._weights, scores)
-            viterbi(scores, tokens.bounds, self.transitions, self._odds.own, labels)
+            _sum(numbers, tokens.lines, self._rows, offsets, rows, self._weights, scores)
+            viterbi(scores, tokens.lines, self.transitions, self._odds.own, labels)
             extras = {name: columns[row] for name, row in self._extras.items()}
             return Decoded(labels, scores, self._odds, extras)
 
@@ -167,14 +169,14 @@ def sources(resources: Mapping[str, Resource]) -> dict[str, Source]:
 @kernel
 def _fold(rows: Rows, vectors: Vectors, weights: Floats, folded: _Folded, table: Floats) -> None:
     offsets, edges = folded.offsets, folded.edges
-    for word in range(len(rows)):
-        if word + 1 < len(rows):
-            for row in rows[word + 1]:
+    for word in range(len(vectors)):
+        if word + 1 < len(vectors):
+            for row in rows[:, word + 1]:
                 prefetch_row(weights, row)
         for slot in range(len(offsets)):
             for column in range(0, weights.shape[1], BLOCK):
                 score = load(folded.start if offsets[slot] == 0 else weights, 0, column)
-                score = plus_rows(score, weights, rows[word, edges[slot] : edges[slot + 1]], column)
+                score = plus_rows(score, weights, rows[edges[slot] : edges[slot + 1], word], column)
                 for feature in folded.dense:
                     if feature["offset"] == offsets[slot]:
                         score = plus_vector(score, weights, feature, vectors[word], column)
@@ -201,13 +203,13 @@ def _sum(
     weights: Floats,
     scores: Floats,
 ) -> None:
-    for tweet in range(len(bounds) - 1):
-        first, limit = bounds[tweet], bounds[tweet + 1]
+    for line in range(len(bounds) - 1):
+        first, limit = bounds[line], bounds[line + 1]
         for token in range(first, limit):
             if token + AHEAD < len(numbers):
                 for slot in range(len(offsets)):
                     prefetch_row(table, numbers[token + AHEAD] * len(offsets) + slot)
-                for row in rows[token + AHEAD]:
+                for row in rows[:, token + AHEAD]:
                     prefetch_row(weights, row)
             for column in range(0, weights.shape[1], BLOCK):
                 score = load(weights, 0, column)
@@ -215,4 +217,4 @@ def _sum(
                     other = token + offsets[slot]
                     if first <= other < limit:
                         score = score + load(table, numbers[other] * len(offsets) + slot, column)
-                store(scores, token, column, plus_rows(score, weights, rows[token], column))
+                store(scores, token, column, plus_rows(score, weights, rows[:, token], column))

@@ -20,7 +20,7 @@ from streamner.tagging.familiarity import KNOWN, UNKNOWN, Familiarity
 from streamner.tagging.findings import findings_of, placed
 from streamner.tagging.names import Names
 from streamner.tagging.scorer import Scorer
-from streamner.text.labels import bio_labels, type_spellings
+from streamner.text.labels import Span, bio_labels, token_spans, type_spellings
 from streamner.text.tokens import Tokens, tokenize
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
@@ -132,17 +132,21 @@ class Tagger:
         """
         found: list[list[str]] = []
         for piece in pieces([listed(words, "tokens") for words in tweets], TOKENS_AT_ONCE):
-            tokens = Tokens.from_words(piece)
-            findings = self._find(tokens)
-            firsts = tokens.starts.searchsorted(findings["start"], "right") - 1
-            ends = tokens.ends.searchsorted(findings["end"]) + 1
-            kinds = [self._all_types[kind] for kind in findings["type"]]
-            entities = zip(firsts, ends, kinds, strict=True)
-            found += tokens.by_tweet(bio_labels(entities, len(tokens.starts)))
+            tokens = read = Tokens.from_words(piece)
+            if self.model.crf.splits_compounds:  # it knows only our own tokens
+                read = self.tokenize([" ".join(words) for words in piece])
+            entities: list[list[Span]] = [[] for _ in piece]
+            for text, start, end, kind, _ in placed(self._find(read), read):
+                entities[text].append((start, end, self._all_types[kind]))
+            found += tokens.by_tweet(bio_labels(token_spans(tokens, entities), len(tokens.starts)))
         return found
 
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        """The texts as this tagger's model reads them."""
+        return tokenize(texts, self.model.crf.splits_compounds)
+
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
-        tokens, types = tokenize(texts), self._all_types
+        tokens, types = self.tokenize(texts), self._all_types
         found: list[list[Entity]] = [[] for _ in texts]
         for text, start, end, kind, confidence in placed(self._find(tokens), tokens):
             found[text].append(Entity(texts[text][start:end], types[kind], start, end, confidence))
@@ -153,7 +157,7 @@ class Tagger:
         with scorer.lock:
             labels, scores, odds, extras = scorer.decode(tokens)
             count = find_spans(
-                labels, scores, tokens.bounds, scorer.transitions, self._roles, odds, spans
+                labels, scores, tokens.lines, scorer.transitions, self._roles, odds, spans
             )
             self._familiarity.count(extras["familiarity"])
         findings = findings_of(spans[:count], tokens, self._calibration)

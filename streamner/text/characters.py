@@ -5,10 +5,13 @@ import regex
 from numpy.typing import NDArray
 
 Chars = NDArray[np.uint32]
-Kinds = NDArray[np.uint16]
+Kinds = NDArray[np.uint32]
 
 SPACE, UPPER, LOWER, LETTER, DIGIT, WORD, HANDLE = (1 << bit for bit in range(7))
 EMOJI, FLAG, MODIFIER, APOSTROPHE, STOP, EYES, MOUTH, LINK = (1 << bit for bit in range(7, 15))
+LINE_BREAK, STYLED, INVISIBLE = (1 << bit for bit in range(15, 18))
+
+_CJK = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}"
 
 _PATTERNS = {
     SPACE: r"[\s\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]",
@@ -25,7 +28,14 @@ _PATTERNS = {
     STOP: r"""[.,!?:;"'\u2018\u2019\u201c\u201d\u2026]""",
     EYES: r"[:;=]",
     MOUTH: r"[()\[\]/\\|*DPpOo3]",
-    LINK: r"""[[!-~\p{L}\p{M}\p{Nd}]--["<>]]""",
+    LINK: r"""[[!-~\p{L}\p{M}\p{Nd}]--["<>%s]]""" % _CJK,  # noqa: UP031
+    LINE_BREAK: r"[\n\v\f\r\x85\u2028\u2029]",
+    # What may have a plain form, or may join the character before it.
+    STYLED: r"[[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{NFC_QC=M}\p{NFC_QC=N}\u0300-\u036f\u0489"
+    r"\u20dd\u20de\u2010\u2011\u2800\u3164\u24b6-\u24e9\U0001f130-\U0001f189"
+    r"[\p{sc=Latin}&&[\p{Ll}\p{Lm}]&&[\u0250-\u02e4\u1d00-\u1dbf\u2071-\u209c\u2c7d\ua730-\ua7af]]]"
+    r"--\u2139]",  # which is an emoji
+    INVISIBLE: r"[\p{Default_Ignorable_Code_Point}--[\u3164\uffa0]]",
 }
 _FIRST_TWO_PLANES = 0x20000
 
@@ -39,13 +49,14 @@ def decode(chars: Chars) -> str:
 
 
 def _classify() -> Kinds:
-    kinds = np.zeros(0x110000, np.uint16)
+    kinds = np.zeros(0x110000, np.uint32)
     alphabet = decode(np.arange(_FIRST_TWO_PLANES, dtype=np.uint32))
     for kind, pattern in _PATTERNS.items():
         for run in regex.finditer(pattern + "+", alphabet, regex.VERSION1):
             kinds[run.start() : run.end()] |= kind
-    kinds[_FIRST_TWO_PLANES:0x40000] = LETTER | WORD | LINK  # rare ideographs
-    kinds[0xE0020:0xE01F0] = MODIFIER  # the tags of regional flags, and variation selectors
+    kinds[_FIRST_TWO_PLANES:0x40000] = LETTER | WORD  # rare ideographs
+    kinds[0xE0020:0xE01F0] = MODIFIER | INVISIBLE  # regional flags' tags, and variation selectors
+    kinds[0xE0001] = INVISIBLE
     return kinds
 
 

@@ -14,6 +14,7 @@ from streamner.text.characters import (
     FLAG,
     HANDLE,
     LETTER,
+    LINE_BREAK,
     LINK,
     LOWER,
     MODIFIER,
@@ -28,12 +29,13 @@ from streamner.text.characters import (
 
 AMPERSAND, AT, CLOSE, COLON, COMMA, DOLLAR, DOT, HASH, HYPHEN, OPEN, SLASH = map(ord, "&@):,$.#-(/")
 OPEN_SQUARE, CLOSE_SQUARE, SMALL_S = map(ord, "[]s")
-WIDE_AT, WIDE_HASH, JOINER, KEYCAP, AS_EMOJI = 0xFF20, 0xFF03, 0x200D, 0x20E3, 0xFE0F
+JOINER, KEYCAP = 0x200D, 0x20E3
 LONGEST_HOST = 100
 
 # Each choice ends in a space, and a longer one comes before its prefix.
 LINK_STARTS = encode("https:// http:// www. ")
-DOMAINS = encode("com org net edu gov info io ai app dev social fm tv ly uk ca au de fr ")
+DOMAINS = encode("com org net edu gov info io ai app dev social fm tv ly uk ca au de fr xyz eu ")
+CUT_SHORT = encode("... ")
 CLITICS = encode("s m d ve ll re ")
 ESCAPES = encode("&amp; &lt; &gt; &quot; ")
 FACES = encode("<333 <33 <3 </3 ^_^ ^.^ ^-^ -_- -__- -___- -.- >_< >.< *_* *-* ;_; >:( >:) \\o/ ")
@@ -41,25 +43,42 @@ FACES = encode("<333 <33 <3 </3 ^_^ ^.^ ^-^ -_- -__- -___- -.- >_< >.< *_* *-* ;
 
 @kernel
 def scan(
-    text: Chars, table: Kinds, origins: Ints, kinds: Kinds, starts: Ints, ends: Ints, bounds: Ints
+    text: Chars,
+    table: Kinds,
+    edges: Ints,
+    splits_compounds: bool,
+    kinds: Kinds,
+    starts: Ints,
+    ends: Ints,
+    bounds: Ints,
+    lines: Ints,
 ) -> int:
-    """Fill in each token's start and end, and each text's first token. Returns their count."""
+    """Fill in the arrays of `Tokens`, and return the count of lines. Blank ones don't count."""
     for at in range(len(text)):
         kinds[at] = table[text[at]]
-    count = 0
-    for number in range(len(origins) - 1):
+    count = line = lines[0] = compound_end = 0
+    for number in range(len(edges) - 1):
         bounds[number] = count
-        at, limit = origins[number], origins[number + 1]
+        at, limit = edges[number], edges[number + 1]
         while at < limit:
             if kinds[at] & SPACE:
+                if (kinds[at] & LINE_BREAK or at == limit - 1) and count > lines[line]:
+                    line += 1
+                    lines[line] = count
                 at += 1
                 continue
-            starts[count] = at
-            at = _word(text, kinds, at) if kinds[at] & WORD else _symbol(text, kinds, at)
-            ends[count] = at
-            count += 1
-    bounds[len(origins) - 1] = count
-    return count
+            end = _run(kinds, at, WORD)
+            if end == at:
+                end = _symbol(text, kinds, at)
+            elif not kinds[end] & SPACE:
+                end = _word(text, kinds, at, at >= compound_end)
+                if splits_compounds and _is_compound(text, kinds, at, end):
+                    compound_end = end
+                    end = _word(text, kinds, at, False)
+            starts[count], ends[count] = at, end
+            at, count = end, count + 1
+    bounds[len(edges) - 1] = count
+    return line
 
 
 @inner
@@ -86,16 +105,14 @@ def _run(kinds: Kinds, at: int, kind: int) -> int:
 
 
 @inner
-def _word(text: Chars, kinds: Kinds, start: int) -> int:
+def _word(text: Chars, kinds: Kinds, start: int, hyphens_join: bool) -> int:
     end = _run(kinds, start, WORD)
-    if kinds[end] & SPACE:
-        return end
     if end == start + 1:
-        if text[end] == KEYCAP or (text[end] == AS_EMOJI and kinds[start] & DIGIT):
+        if text[end] == KEYCAP:
             return _run(kinds, end, MODIFIER)
         if text[end] == SLASH and kinds[start] & LETTER:  # w/ and b/c
             return end + 2 if kinds[end + 1] & LETTER and not kinds[end + 2] & WORD else end + 1
-    while _joint(text, kinds, end) > end:
+    while (hyphens_join or text[end] != HYPHEN) and _joint(text, kinds, end) > end:
         end = _run(kinds, _joint(text, kinds, end), WORD)
     if text[end] == COLON and text[end + 1] == SLASH:
         for scheme in range(max(start, end - 5), end):
@@ -103,12 +120,23 @@ def _word(text: Chars, kinds: Kinds, start: int) -> int:
                 return _link(text, kinds, end + 3) if scheme == start else scheme
     if text[end] == DOT or text[end] == AT:
         if kinds[end + 1] & WORD and one_of(text, start, LINK_STARTS) > start:
-            return _link(text, kinds, end + 1)
-        host = _host(text, kinds, end)
+            return _shortened(text, _link(text, kinds, end + 1))
+        host = _host(text, kinds, end, False)
         if host > end:
-            return _link(text, kinds, host) if text[host] == SLASH else host
+            return _shortened(text, _link(text, kinds, host)) if text[host] == SLASH else host
         return max(end, _initials(text, kinds, start))
     return end
+
+
+@inner
+def _is_compound(text: Chars, kinds: Kinds, start: int, end: int) -> bool:
+    """Words with a hyphen between them, unlike a link or an address that has one."""
+    hyphen = False
+    for at in range(start, end):
+        if text[at] == AT or ((text[at] == DOT or text[at] == SLASH) and kinds[at + 1] & LETTER):
+            return False
+        hyphen |= text[at] == HYPHEN
+    return hyphen
 
 
 @inner
@@ -141,8 +169,9 @@ def _initials(text: Chars, kinds: Kinds, start: int) -> int:
 
 
 @inner
-def _host(text: Chars, kinds: Kinds, start: int) -> int:
-    """The rest of a host name or e-mail address, which a path or a common domain must confirm."""
+def _host(text: Chars, kinds: Kinds, start: int, in_mention: bool) -> int:
+    """The rest of a host name or address. Its ending is common, or small before a path or in a
+    mention, since a full stop with no space after it is otherwise more likely."""
     at = end = start
     while at - start < LONGEST_HOST and (text[at] == DOT or text[at] == AT):
         label = at = at + 1
@@ -150,9 +179,9 @@ def _host(text: Chars, kinds: Kinds, start: int) -> int:
             at += 1
         if at == label:
             break
-        if text[label - 1] == DOT and not kinds[at] & WORD:
-            short = at - label == 2 and kinds[label] & kinds[label + 1] & LOWER
-            if one_of(text, label, DOMAINS) == at or (short and text[at] == SLASH):
+        if text[label - 1] == DOT and kinds[at] & (WORD | LINK) != WORD | LINK:
+            small = at - label > 1 and _run(kinds, label, LOWER) == at
+            if one_of(text, label, DOMAINS) == at or (small and (in_mention or text[at] == SLASH)):
                 end = at
     return end
 
@@ -177,11 +206,27 @@ def _link(text: Chars, kinds: Kinds, start: int) -> int:
 
 
 @inner
+def _shortened(text: Chars, end: int) -> int:
+    """Bluesky shows a long link without its scheme, and with three dots for its end."""
+    return one_of(text, end, CUT_SHORT)
+
+
+@inner
+def _mention(text: Chars, kinds: Kinds, start: int) -> int:
+    """A Bluesky handle is a host name, so it may have hyphens before its first dot."""
+    end = name = _run(kinds, start, HANDLE)
+    while name - start < LONGEST_HOST and text[name] == HYPHEN:
+        name = _run(kinds, name + 1, HANDLE)
+    host = _host(text, kinds, name, True)
+    return host if host > name else end
+
+
+@inner
 def _symbol(text: Chars, kinds: Kinds, start: int) -> int:
     first, after = text[start], start + 1
-    if (first == AT or first == WIDE_AT) and kinds[after] & HANDLE:
-        return _host(text, kinds, _run(kinds, after, HANDLE))
-    if (first == HASH or first == WIDE_HASH) and kinds[after] & WORD:
+    if first == AT and kinds[after] & HANDLE:
+        return _mention(text, kinds, after)
+    if first == HASH and kinds[after] & WORD:
         return _run(kinds, after, WORD)
     if first == DOLLAR and kinds[after] & LETTER:
         return _run(kinds, after, WORD)

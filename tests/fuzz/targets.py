@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tempfile
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +17,7 @@ from streamner.formats.settings import ReadingSettings
 from streamner.text.tokens import tokenize
 from tests.cases import POSTS, UNTIDY_CONLL
 
+VISIBLE_LETTER = re.compile(r"[^\W_\u115f\u1160\u3164\uffa0]")  # not Hangul's fillers
 DECODERS = [Decoder(), Decoder(keep_source=True, id_field="a.b"), Decoder("json", "data.0.text")]
 
 
@@ -27,7 +29,7 @@ def tokenizer(data):
     assert all(end <= start for (_, end), (start, _) in pairwise(alone))
     kept = "".join(text[start:end] for start, end in alone)
     assert not any(character.isspace() for character in kept)
-    assert [c for c in kept if c.isalnum()] == [c for c in text if c.isalnum()]
+    assert VISIBLE_LETTER.findall(kept) == VISIBLE_LETTER.findall(text)
 
 
 def decoder(data):
@@ -53,7 +55,7 @@ def corpus(data):
             sentences = read_corpus([file.name])
         except StreamnerError:
             return
-    for tokens, labels in sentences:
+    for tokens, labels, _ in sentences:
         assert tokens
         assert all(tokens)
         assert labels == bio_labels(spans(labels), len(tokens))

@@ -65,13 +65,25 @@ def test_types_are_set_aside_when_either_side_has_none(model):
 
 
 def test_types_match_the_models_in_any_case(model):
-    gold = [Sentence(tokens, [label.upper() for label in labels]) for tokens, labels in GOLD]
+    gold = [Sentence(tokens, [label.upper() for label in labels]) for tokens, labels, _ in GOLD]
     assert evaluate(streamner.Tagger(model), gold).scores.typed == Score(2, 3, 4)
 
 
 def test_from_text_is_scored_by_characters_whatever_the_tokens(model):
     gold = [Sentence(["we,go", "from", "New Delhi"], ["O", "O", "B-city"])]
     assert evaluate(streamner.Tagger(model), gold, from_text=True).scores.typed == Score(1, 1, 1)
+
+
+def test_json_lines_are_scored_on_their_own_text_and_spans(model, tmp_path):
+    text = "we go  from\tOslo,to\nLima in #Quito"
+    entities = [[12, 16, "city"], [17, 24, "city"], [29, 34, "city"]]
+    (tmp_path / "gold").write_text(json.dumps({"text": text, "entities": entities}))
+    tagger, gold = streamner.Tagger(model), read_corpus([tmp_path / "gold"])
+    exact, grown = evaluate(tagger, gold, from_text=True), evaluate(tagger, gold)
+    assert exact.texts == [text]
+    assert exact.predicted == [[(e.start, e.end, e.type) for e in tagger.tag(text)]]
+    assert [text[a:b] for a, b, _ in exact.gold[0]] == ["Oslo", "to", "Lima", "Quito"]
+    assert [text[a:b] for a, b, _ in grown.gold[0]] == ["Oslo", "to", "Lima", "#Quito"]
 
 
 def test_the_interval_has_the_width_that_theory_gives():

@@ -36,7 +36,9 @@ def test_what_would_spoil_the_model_is_refused_before_training(train, tmp_path, 
 
 
 def test_held_out_types_may_be_in_another_case(train, tmp_path):
-    shouted = [Sentence(tokens, [x.upper() for x in labels]) for tokens, labels in toy.corpus(50)]
+    shouted = [
+        Sentence(tokens, [x.upper() for x in labels]) for tokens, labels, _ in toy.corpus(50)
+    ]
     toy.write_conll(shouted, tmp_path / "dev")
     train("--dev", "dev")
     assert streamner.load("model").model.about.scores["dev"]["typed"]["f1"] > 95

@@ -25,8 +25,8 @@ def read(tmp_path):
 @pytest.mark.parametrize("path", [CLEAN_CONLL, *UNTIDY_CONLL], ids=lambda path: path.stem)
 def test_conll_as_people_save_it_reads_the_same(path):
     assert read_corpus([path]) == [
-        (["#Glasgow", "is", "sunny"], ["B-geo-loc", "O", "O"]),
-        (
+        Sentence(["#Glasgow", "is", "sunny"], ["B-geo-loc", "O", "O"]),
+        Sentence(
             ["#", "Beyoncé", "on", "Top", "Gear"],
             ["O", "B-musicartist", "O", "B-tvshow", "I-tvshow"],
         ),
@@ -56,7 +56,9 @@ def test_conll_as_people_save_it_reads_the_same(path):
     ],
 )
 def test_other_layouts_and_tools_give_the_same_sentence(read, content):
-    assert read(content) == OSLO
+    [sentence] = read(content)
+    assert [sentence._replace(original=None)] == OSLO
+    assert sentence.marked() == ("to Oslo now", [(3, 7, "city")])
 
 
 @pytest.mark.parametrize(
@@ -87,13 +89,15 @@ def test_types_that_differ_only_in_case_are_one(read):
 
 
 def test_parts_of_speech_stay_as_written(read):
-    assert read("# #\nhi i-np\n", read_tagged) == [(["#", "hi"], ["#", "i-np"])]
+    assert read("# #\nhi i-np\n", read_tagged) == [Sentence(["#", "hi"], ["#", "i-np"])]
 
 
 def test_dropping_types_keeps_neighbours_apart(read):
     dropped = untyped([Sentence(["a", "b", "c"], ["B-x", "B-y", "I-y"])])
     assert (
-        dropped == read("a B\nb B\nc I\n") == [(["a", "b", "c"], ["B-entity"] * 2 + ["I-entity"])]
+        dropped
+        == read("a B\nb B\nc I\n")
+        == [Sentence(["a", "b", "c"], ["B-entity"] * 2 + ["I-entity"])]
     )
 
 

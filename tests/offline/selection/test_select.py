@@ -197,7 +197,7 @@ def test_the_model_scores_on_dev_what_the_front_says(corpus, tmp_path, fitness):
     one_family.write_text('{"preset": "lexical", "features": ["suffix1", "suffix3", "case[-1]"]}')
     options = ["--dev", dev, "--extra", extra, "--features", one_family, "--output", tmp_path]
     run(select, corpus, *tiny, *options)
-    tokens, gold = zip(*read_corpus([dev]), strict=True)
+    tokens, gold, _ = zip(*read_corpus([dev]), strict=True)
     found = streamner.load(tmp_path / "model").tag_tokens(tokens)
     assert front(tmp_path)[0]["f1"] == round(score(gold, found).typed.f1, 2) > 30
     assert ("Sgd" in (tmp_path / "checkpoint.jsonl").read_text()) == (fitness == "sgd")

@@ -22,7 +22,7 @@ def words(cli, tmp_path_factory):
         for _ in range(1000)
     ]
     (folder / "tweets.gz").write_bytes(gzip.compress("\n".join(tweets).encode()))
-    done = cli("embed", folder / "tweets.gz", "--output", folder / "words", "--dimensions", 12)
+    done = cli("embed", folder / "tweets.gz", "--output", folder / "words", "--dimensions", 10)
     assert done.returncode == 0, done.stderr
     return folder / "words"
 

@@ -101,5 +101,5 @@ def test_conll_and_messages_can_both_be_trained_on(cli, names, tmp_path):
     (tmp_path / "a.conll").write_text(cli("tag", "--format", "conll", *names, input=HOSTILE).stdout)
     (tmp_path / "a.jsonl").write_text(cli("tag", *names[:-2], input=HOSTILE).stdout)
     from_conll, from_messages = read_corpus([tmp_path / "a.conll", tmp_path / "a.jsonl"])
-    assert from_conll == from_messages
+    assert from_conll == from_messages._replace(original=None)
     assert [from_conll.tokens[a:b] for a, b, _ in spans(from_conll.labels)] == [["Oslo"], ["#Lima"]]

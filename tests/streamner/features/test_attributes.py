@@ -97,6 +97,17 @@ def test_a_gazetteer_takes_the_longest_phrase_of_up_to_six_tokens(text, expected
     assert [text[start:end] for start, end in matches[["start", "end"]].tolist()] == expected
 
 
+def test_a_column_of_bytes_tells_what_prevails_in_each_post():
+    lexicon = Lexicon.of(["gig", "song", "goal"], theme=np.array([1, 1, 2]))
+    extractor = Extractor(window("words.theme_of_post"), {"words": lexicon}, False)
+    tokens = tokenize(["goal\ngig song", "song song", "a gig", "goal goal", "no"])
+    mixed, songs, one, goals, none = map(
+        set, tokens.by_tweet(extractor.columns(tokens).keys[:, 0].tolist())
+    )
+    assert mixed == songs
+    assert len(mixed | one | goals | none) == 4
+
+
 def test_a_feature_reads_back_from_its_name():
     assert str(Feature.parse("lower[-1] | cca.cluster100")) == "lower[-1]|cca.cluster100[0]"
 

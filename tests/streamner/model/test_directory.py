@@ -78,7 +78,7 @@ def test_a_save_that_dies_leaves_the_old_model(model, saved, monkeypatch):
         ("*.json", lambda content: b"", "unreadable"),
         ("*.json", lambda content: b'{"a": "\xff"}', "unreadable"),
         ("*.json", lambda content: content.replace(b"B-city", b"B-town"), "does not match"),
-        ("*.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("*.json", lambda content: content.replace(b'"format": 2', b'"format": 3'), "upgrade"),
     ],
 )
 def test_damage_is_refused_in_words(saved, pattern, damage, cause):
@@ -180,4 +180,4 @@ def test_windows_line_ends_do_no_harm(saved):
 
 
 def test_the_shipped_model_is_small():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 30_000_000
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 35_000_000

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 import streamner
 from streamner.errors import UsageError
 from streamner.features.gazetteer import Gazetteer
+from streamner.features.phrases import PhraseIndex
 from streamner.features.vocabulary import distinct_words
 from streamner.text.tokens import tokenize
 
@@ -39,6 +40,8 @@ def test_a_listed_name_is_a_certain_entity(tagger, text, expected):
         ("www.acme.com", "see http://t.co/a, www.other.com or www.Acme.com.", ["www.Acme.com"]),
         ("by @acme now", "by @other now, by @Acme now", ["by @Acme now"]),
         ("Acme Inc.", "Acme Inc., the Acme Inc.'s rival, Acme Inc!!", ["Acme Inc."] * 2),
+        ("Duran Duran", "very very good, Duran Duran", ["Duran Duran"]),
+        ("Jay-Z", "Jay - Z, Jay-Z-like and Jay\nZ", ["Jay-Z"]),
         ("Wham!", "Wham!!! and Wham?!", ["Wham!"]),
         ("Beyoncé", "#Beyonce\u0301Live #BeyoncéLive", ["Beyonce\u0301", "Beyoncé"]),
         ("दिल", "#दाल #दिल्ली #दिल", ["#दिल"]),
@@ -68,7 +71,8 @@ WORDS = st.builds(str.format, st.sampled_from(["@a{}", "www.a{}.com", "a{}"]), s
 @example([f"@a{n} @b{n} @c{n} @d{n}" for n in range(4)])
 def test_the_index_has_room_for_names_of_any_make(names):
     gazetteer = Gazetteer.of(names)
-    assert 3 * (gazetteer._index["key"] > 0).sum() <= 2 * len(gazetteer._index)
+    entries = PhraseIndex(names, False, 6).entries
+    assert 3 * (entries["key"] > 0).sum() <= 2 * len(entries)
     tokens = tokenize(names)
     numbers, words = distinct_words(tokens)
     matches = gazetteer.find(tokens, words.lower.keys[numbers])

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from offline.corpus import Sentence, read_corpus, spans
 from offline.presets import preset
 from offline.training import Lbfgs, Recipe
+from offline.training.design import read
 from streamner.features.attributes import BUILT_IN
 from streamner.features.feature import Feature, Part, window
 from streamner.model.model import Model
 from streamner.tagging.scorer import Scorer
 from streamner.tagging.tagger import Tagger
-from streamner.text.tokens import Tokens, tokenize
+from streamner.text.tokens import tokenize
 from tests import toy
 
 OFFSETS = st.integers(-3, 3)
@@ -37,9 +38,9 @@ def unlabelled(tweets):
     return [Sentence(words, ["O"] * len(words)) for words in tweets]
 
 
-def differences(scorer, oracle, as_items, tweets):
+def differences(scorer, oracle, as_items, tweets, as_text=False):
     """How many tweets get other labels. Each of those must be a tie."""
-    tokens = Tokens.from_words(tweets)
+    tokens, _ = read(unlabelled(tweets), as_text)
     ours = tokens.by_tweet([str(label) for label in scorer.decode(tokens).labels])
     count = 0
     for labels, items in zip(ours, as_items(unlabelled(tweets)), strict=True):
@@ -63,7 +64,7 @@ def test_labels_match_for_any_features_and_text(resources, features, texts):
 def test_labels_match_with_more_labels_than_a_block():
     sentences = [
         Sentence(tokens, [f"{word[0]}{n % 3}" for n, word in enumerate(tokens)])
-        for tokens, _ in toy.corpus(100)
+        for tokens, _, _ in toy.corpus(100)
     ]
     recipe = Recipe(window("lower lower[-1] place"), trainer=Lbfgs(iterations=15))
     with toy.trained_by_crfsuite(sentences, recipe) as (crf, _, oracle, as_items):
@@ -78,7 +79,8 @@ def test_labels_match_on_the_corpus(data, name):
     sentences = read_corpus([data / "wnut15/dev.conll"])
     tweets = [sentence.tokens for sentence in read_corpus([data / "wnut15/dev2015.conll"])]
     with toy.trained_by_crfsuite(sentences, recipe) as (crf, design, oracle, as_items):
-        assert differences(Scorer(crf, design.resources), oracle, as_items, tweets) == 0
+        scorer = Scorer(crf, design.resources)
+        assert differences(scorer, oracle, as_items, tweets, crf.splits_compounds) == 0
 
 
 @pytest.mark.parametrize("l2", [0.01, 1, 8])

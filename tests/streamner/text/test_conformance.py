@@ -35,7 +35,7 @@ def test_extracted_items_stay_whole(data, kind, sign):
     cases = yaml.safe_load((data / "wire/twitter_text/extract.yml").read_bytes())["tests"][kind]
     checked = 0
     for case in cases:
-        [tokens] = tokenize([case["text"]]).strings()
+        tokens = [case["text"][start:end] for start, end in tokenize([case["text"]]).spans()[0]]
         tokens = [token.replace("\uff03", "#").replace("\uff20", "@") for token in tokens]
         for item in case["expected"]:
             if not differs_on_purpose(kind, case["text"], sign + item):

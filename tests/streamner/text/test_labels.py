@@ -16,3 +16,10 @@ from streamner.text.labels import label_tokens
 def test_spans_grow_to_whole_tokens_unless_they_share_one(entities, tokens, labels):
     found = label_tokens("to #OsloLima now", [(0, 2), (3, 12), (13, 16)], entities)
     assert found == (tokens.split(), labels.split())
+
+
+def test_a_compound_is_cut_beside_a_name_and_nowhere_else():
+    found = label_tokens(
+        "US-led Jay-Z e-mail", [(0, 6), (7, 12), (13, 19)], [(0, 2, "x"), (7, 12, "y")]
+    )
+    assert found == (["US", "-", "led", "Jay-Z", "e-mail"], ["B-x", "O", "O", "B-y", "O"])

@@ -1,9 +1,11 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from offline.corpus import read_corpus
-from streamner.text.characters import KINDS, SPACE
+from streamner.text.characters import INVISIBLE, KINDS, SPACE, STYLED
 from streamner.text.tokens import Tokens, tokenize
 
 TRICKY = st.lists(
@@ -29,22 +31,46 @@ TRICKY = st.lists(
         ("example.com/a, me@example.com.", "example.com/a , me@example.com ."),
         ("@me.bsky.social: @me@example.org", "@me.bsky.social : @me@example.org"),
         ("yes!:) no:-( <3 -_- hi:Dave", "yes ! :) no :-( <3 -_- hi : Dave"),
-        ("London🇬🇧🇫🇷👩🏽\u200d🚀1️⃣", "London 🇬🇧 🇫🇷 👩🏽\u200d🚀 1️⃣"),
+        ("London🇬🇧🇫🇷👩🏽\u200d🚀1️⃣", "London 🇬🇧 🇫🇷 👩🏽\u200d🚀 1\u20e3"),
         ("Paris❤️Rome", "Paris ❤️ Rome"),
-        ("Beyonce\u0301\0in\xa0Zürich", "Beyonce\u0301 in Zürich"),
+        ("Beyonce\u0301\0in\xa0Zürich", "Beyoncé in Zürich"),
+        ("@my-name.example.team, @a.b @bob-hi", "@my-name.example.team , @a . b @bob - hi"),
+        ("my-site.news/2025/a... www.x.example/b...", "my-site.news/2025/a... www.x.example/b..."),
+        (
+            "https://x.example/aテスト example.comです",
+            "https://x.example/a テスト example.com です",
+        ),
     ],
 )
 def test_splits(text, expected):
     assert tokenize([text]).strings() == [expected.split(" ")]
 
 
-@given(st.lists(TRICKY, max_size=4))
-def test_tokens_cover_all_but_white_space_in_order(texts):
-    tokens = tokenize(texts)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("anti-U.S. Paris-based's 3-1 a--b", "anti - U.S. Paris - based 's 3 - 1 a -- b"),
+        ("a-b.com/c-d a-b@example.com @a-b.example.com", None),
+    ],
+)
+def test_compounds_split_on_request_but_addresses_never(text, expected):
+    assert tokenize([text], splits_compounds=True).strings() == [(expected or text).split()]
+
+
+def test_each_line_that_has_tokens_is_a_chain():
+    tokens = tokenize(["a b\r\n\nc\u2028d\n", "", "e"])
+    assert (tokens.lines.tolist(), tokens.bounds.tolist()) == ([0, 2, 3, 4, 5], [0, 4, 4, 5])
+
+
+@given(st.lists(TRICKY, max_size=4), st.booleans())
+def test_tokens_cover_all_but_white_space_in_order(texts, splits_compounds):
+    tokens = tokenize(texts, splits_compounds)
     for text, words, spans in zip(texts, tokens.strings(), tokens.spans(), strict=True):
-        assert words == [text[start:end] for start, end in spans]
         assert all(words)
-        assert "".join(words) == "".join(c for c in text if not KINDS[ord(c)] & SPACE)
+        assert all(a < b <= c for (a, b), (c, _) in pairwise([*spans, (len(text), 0)]))
+        if not any(KINDS[ord(c)] & (STYLED | INVISIBLE) for c in text):
+            assert words == [text[start:end] for start, end in spans]
+            assert "".join(words) == "".join(c for c in text if not KINDS[ord(c)] & SPACE)
 
 
 @given(st.lists(TRICKY, max_size=4))
@@ -53,12 +79,12 @@ def test_neighbours_in_a_batch_do_not_matter(texts):
 
 
 @pytest.mark.parametrize(
-    "unit", ["k7.", "a.", "a-", ":D", "@a.", "www.", "(", "'", "#", "a@", "1:"]
+    "unit", ["k7.", "a.", "a-", ":D", "@a.", "www.", "(", "'", "#", "a@", "1:", "@a-"]
 )
 def test_long_repeats_finish(unit):
     """A quadratic rule would take hours on these."""
     text = unit * 1_000_000
-    tokens = tokenize([text])
+    tokens = tokenize([text], splits_compounds=True)
     assert (tokens.ends - tokens.starts).sum() == len(text)
 
 

@@ -1,0 +1,143 @@
+"""Reads text as if it were typed plainly, and remembers where each character was written.
+
+Styled and full-width letters become ordinary ones, an accent joins its letter, and what can't be
+seen is left out. Unicode's NFKC does part of this, but it loses offsets and turns ™ into letters.
+"""
+
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from streamner.jit import Ints, inner, kernel
+from streamner.text.characters import (
+    EMOJI,
+    INVISIBLE,
+    KINDS,
+    LOWER,
+    MODIFIER,
+    STYLED,
+    UPPER,
+    WORD,
+    Chars,
+    Kinds,
+)
+
+CODE_POINT_BITS = 21
+FIRST_SHAPED_SCRIPT = 0x0590  # from Hebrew on, joiners are part of how words are spelled
+SOFT_HYPHEN = 0xAD
+STRIKES = "\u0305\u0332\u0333\u0334\u0335\u0336\u0337\u0338\u0359\u035f\u033e\u0489\u20dd\u20de"
+LOOKALIKES = {"\u2010": "-", "\u2011": "-", "\u2800": " ", "\u3164": " ", "\uffa0": " "}
+_NOWHERE = np.empty(0, np.int64)
+
+
+class Written(NamedTuple):
+    """Where each plain character starts and ends as it was written. Empty if nothing moved."""
+
+    starts: Ints
+    ends: Ints
+
+
+class _Spellings(NamedTuple):
+    """A pair is a character and the one before it, or 0 for any, in the higher bits."""
+
+    pairs: Ints  # sorted
+    plain: Chars  # what each pair becomes; 0 if the character only decorates the one before it
+
+
+def plain(chars: Chars, edges: Ints) -> tuple[Chars, Ints, Written]:
+    """The plain characters, the same edges among them, and where each was written."""
+    if not _has_any(chars, KINDS, STYLED | INVISIBLE):
+        return chars, edges, Written(_NOWHERE, _NOWHERE)
+    result = np.empty(len(chars), np.uint32)
+    written = Written(np.empty(len(chars), np.int64), np.empty(len(chars), np.int64))
+    size = _rewrite(chars, KINDS, _spellings(), result, written)
+    result.flags.writeable = False  # as `chars` is, so that kernels are compiled for one type
+    written = Written(written.starts[:size], written.ends[:size])
+    return result[:size], written.starts.searchsorted(edges), written
+
+
+@inner
+def written_span(written: Written, start: int, end: int) -> tuple[int, int]:
+    """From a span of plain characters to the same span as it was written."""
+    if len(written.starts) == 0:
+        return start, end
+    return written.starts[start], written.ends[end - 1] if end > start else written.starts[start]
+
+
+@cache
+def _spellings() -> _Spellings:
+    pairs: dict[tuple[str, str], str] = {}
+    for char in map(chr, np.flatnonzero(KINDS & STYLED)):
+        if len(spelled := LOOKALIKES.get(char) or _plain_letter(char)) == 1 and spelled != char:
+            pairs["\0", char] = spelled
+    pairs |= {("\0", strike): "\0" for strike in STRIKES}
+    for char in map(chr, [*range(0xC0, 0x3100), *range(0xAC00, 0xD7A4)]):
+        parts = unicodedata.normalize("NFD", char)
+        for at in range(1, len(parts)):  # any of a letter's accents may be typed last
+            base = unicodedata.normalize("NFC", parts[:at] + parts[at + 1 :])
+            if len(base) == 1 and unicodedata.normalize("NFC", base + parts[at]) == char:
+                pairs.setdefault((base, parts[at]), char)
+    keys = np.array([ord(before) << CODE_POINT_BITS | ord(char) for before, char in pairs])
+    order = keys.argsort()
+    return _Spellings(keys[order], np.array(list(map(ord, pairs.values())), np.uint32)[order])
+
+
+def _plain_letter(char: str) -> str:
+    """Small capitals and white-on-black letters have no decomposition, but their names tell."""
+    style, _, letter = unicodedata.name(char, "").rpartition(" ")
+    if len(letter) == 1 and style == "LATIN LETTER SMALL CAPITAL":
+        return letter.lower()
+    if len(letter) == 1 and style.startswith("NEGATIVE"):
+        return letter
+    return unicodedata.normalize("NFKC", char)
+
+
+@kernel
+def _has_any(chars: Chars, kinds: Kinds, kind: int) -> bool:
+    for char in chars:  # noqa: SIM110 (numba has no generators here)
+        if kinds[char] & kind:
+            return True
+    return False
+
+
+@kernel
+def _rewrite(
+    chars: Chars, kinds: Kinds, spellings: _Spellings, result: Chars, written: Written
+) -> int:
+    size = 0
+    for at in range(len(chars)):
+        char = int(chars[at])
+        if kinds[char] & (STYLED | INVISIBLE):
+            before = int(result[size - 1]) if size else 0
+            if kinds[char] & INVISIBLE and not _shapes(char, before, kinds):
+                continue
+            char = _look_up(spellings, 0, char)
+            joined = _look_up(spellings, before, char) if char else before
+            if joined != char or not char:
+                if before:
+                    result[size - 1], written.ends[size - 1] = joined, at + 1
+                continue
+        result[size], written.starts[size], written.ends[size] = char, at, at + 1
+        size += 1
+    return size
+
+
+@inner
+def _shapes(invisible: int, before: int, kinds: Kinds) -> bool:
+    """Whether it changes how an emoji, or a word in a script such as Arabic, is drawn."""
+    if kinds[before] & WORD:
+        uncased = not kinds[before] & (UPPER | LOWER)
+        return before >= FIRST_SHAPED_SCRIPT and uncased and invisible != SOFT_HYPHEN
+    return bool(kinds[before] & (EMOJI | MODIFIER)) and not kinds[invisible] & WORD
+
+
+@inner
+def _look_up(spellings: _Spellings, before: int, char: int) -> int:
+    pair = before << CODE_POINT_BITS | char
+    low, high = 0, len(spellings.pairs) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if spellings.pairs[middle] < pair else (low, middle)
+    return int(spellings.plain[low]) if spellings.pairs[low] == pair else char
