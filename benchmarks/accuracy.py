@@ -1,53 +1,44 @@
-"""The model card's figures and plot, on the 2015 test set. An argument names a teacher's folder."""
+"""The model card's figures and plot. It reads the test sets, so run it only on a finished model."""
 
-import sys
-import time
+import gc
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import streamner
 from benchmarks import peers
-from benchmarks.api import microseconds, real_tweets
-from offline.corpus import Sentence, read_corpus
+from benchmarks.api import microseconds, recent_posts
+from offline.corpus import read_corpus
 from offline.evaluation import Evaluation, evaluate
 from offline.public import public_file
+from offline.shipped.recipe import HELD_OUT
 from offline.training.calibration import calibration_error, outcomes
-from offline.tweets import read_tweets
 
-NOT_NAMES = {
-    "CARDINAL",
-    "DATE",
-    "MONEY",
-    "ORDINAL",
-    "PERCENT",
-    "QUANTITY",
-    "TIME",
-    "NORP",
-    "LANGUAGE",
-}
+NOT_NAMES = set("CARDINAL DATE MONEY ORDINAL PERCENT QUANTITY TIME NORP LANGUAGE".split())  # noqa: SIM905
+PEER_SECONDS = 10
 
 
-def corpus(*names):
-    return read_corpus([public_file(f"wnut15/{name}.conll") for name in names])
+def corpus(name):
+    return read_corpus([public_file(name)])
 
 
 def show(name, result):
     scores, intervals = result.scores, result.intervals()
     cells = [
-        f"{task} P {s.precision:.2f} R {s.recall:.2f} F1 {s.f1:.2f} ({low:.1f} to {high:.1f})"
+        f"{task} P {s.precision:.1f} R {s.recall:.1f} F1 {s.f1:.2f} ({low:.1f} to {high:.1f})"
         for (task, (low, high)), s in zip(
             intervals.items(), (scores.typed, scores.untyped), strict=True
         )
     ]
-    print(f"{name:<16}", *cells, sep="  ")
+    print(f"{name:<24}", *cells, sep="  ")
 
 
 def only(result, wanted):
-    """The evaluation of just the entities for which wanted(text, span) holds."""
+    """The evaluation of just the entities for which wanted(name, type) holds."""
     sides = (
         [
-            [x for x in spans if wanted(text, x)]
+            [(a, b, kind) for a, b, kind in spans if wanted(text[a:b], kind)]
             for text, spans in zip(result.texts, side, strict=True)
         ]
         for side in (result.gold, result.predicted)
@@ -55,89 +46,79 @@ def only(result, wanted):
     return Evaluation(result.texts, *sides)
 
 
-def kinds_of_error(result):
-    """Those of Yang and Kim's section 5.1."""
-    seen = evaluate(streamner.load(), corpus("train", "dev", "dev2015"))
-    known = {t[a:b].lower() for t, s in zip(seen.texts, seen.gold, strict=True) for a, b, _ in s}
-    english = set(read_tweets([public_file("lexicons/lower.10000")]))
-
-    def foreign(text):
-        words = [word for word in text.lower().split() if word.isalpha()]
-        return len(words) >= 4 and sum(word in english for word in words) < 0.4 * len(words)
-
-    def informal(name):
-        return name[0] != "#" and (name.islower() or (name.isupper() and len(name) <= 4))
-
-    kinds = {
-        "Not in the gold training tweets": lambda text, x: text[x[0] : x[1]].lower() not in known,
-        "In tweets of few English words": lambda text, x: foreign(text),
-        "Lower case or abbreviated": lambda text, x: informal(text[x[0] : x[1]]),
-        "Hashtags": lambda text, x: text[x[0]] == "#",
-    }
-    for name, wanted in kinds.items():
-        s = only(result, wanted).scores.typed
-        print(f"{name:<32} {s.correct} of {s.gold} found, {s.predicted - s.correct} wrong")
-    confusions = result.confusions()
-    print(
-        f"Wrong types: {confusions.total()} of {result.scores.untyped.correct} right spans;",
-        end=" ",
-    )
-    print(confusions.most_common(3))
+def show_kinds(tagger, *results):
+    listed = set(tagger.model.resources["mined"].phrases)
+    kinds = {kind: lambda _, own, kind=kind: own == kind for kind in tagger.types}
+    kinds["hashtags"] = lambda name, _: name.startswith("#")
+    kinds["listed names"] = lambda name, _: name.lower() in listed
+    kinds["other names"] = lambda name, _: name.lower() not in listed
+    for kind, wanted in kinds.items():
+        parts = [only(result, wanted) for result in results]
+        cells = (
+            "{0.gold:5} R {0.recall:.0f} F1 {0.f1:.1f} ({1[0]:.0f} to {1[1]:.0f})".format(
+                part.scores.typed, part.intervals()["typed"]
+            )
+            for part in parts
+        )
+        print(f"{kind:<14}", *cells, sep="   ")
+    print("Wrong types:", results[0].confusions().most_common(3))
 
 
-def rivals(test, ours, tweets):
-    """Each system's untyped F1, and its tweets a second."""
-    for name in ("en_core_web_sm", "en_core_web_lg"):
-        tag = peers.spacy_ner(name)
-        found = [[x for x in spans if x[2] not in NOT_NAMES] for spans in tag(ours.texts)]
-        result = Evaluation(ours.texts, ours.gold, found)
-        # As in the corpus, where a mention or a link is never an entity.
-        result = only(result, lambda text, x: not text.startswith(("@", "http", "RT @"), x[0]))
-        yield f"spaCy {name}", result.scores.untyped.f1, 1e6 / microseconds(tag, tweets, 1000, 2)
-    for folder in sys.argv[1:]:
-        from offline.distill.transformer import Transformer
-
-        teacher = Transformer(folder)
-        teacher.types, started = (), time.process_time()
-        result = evaluate(teacher, test)
-        speed = len(test) / (time.process_time() - started)
-        show("The teacher", result)
-        yield "The teacher", result.scores.untyped.f1, speed
+def rivals(results, posts):
+    """Each system's untyped F1 on each corpus, and its posts a second."""
+    for name, tag in {
+        "spaCy small": peers.spacy_ner("en_core_web_sm"),
+        "spaCy large": peers.spacy_ner("en_core_web_lg"),
+        "bert-base-NER": peers.bert_ner(),
+    }.items():
+        theirs = [Evaluation(ours.texts, ours.gold, tag(ours.texts)) for ours in results]
+        # As in the corpora, where a mention or a link is never an entity.
+        named = (
+            only(x, lambda text, kind: kind not in NOT_NAMES and not text.startswith(("@", "http")))
+            for x in theirs
+        )
+        speed = 1e6 / microseconds(tag, posts, 256, PEER_SECONDS)
+        yield name, [result.scores.untyped.f1 for result in named], speed
 
 
 def plot(points, file):
     figure = Figure((6.5, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name, f1, speed in points:
+    for name, (f1, *_), speed in points:
         axes.scatter(speed, f1, color="C0" if name == "streamner" else "grey")
         axes.annotate(name, (speed, f1), (0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlabel="Tweets a second on one core", ylabel="Untyped F1")
+    axes.set(
+        xscale="log", xlabel="Posts a second on one core", ylabel="Untyped F1 on Bluesky posts"
+    )
     axes.margins(0.15)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(file, dpi=110)
 
 
 def main():
-    tagger, test = streamner.load(), corpus("test")
-    result = evaluate(tagger, test)
-    show("Corpus tokens", result)
-    show("From text", evaluate(tagger, test, from_text=True))
-    for name, recase in ("Lower case", str.lower), ("Capitals", str.upper):
-        show(name, evaluate(tagger, [Sentence(list(map(recase, a)), b) for a, b in test]))
-    print(f"Expected calibration error: {calibration_error(*outcomes(tagger, test)):.3f}\n")
-    for kind, s in result.scores.types.items():
-        low, high = only(result, lambda _, x, kind=kind: x[2] == kind).intervals()["typed"]
-        print(f"{kind:<12}{s.gold:4} P {s.precision:.1f} R {s.recall:.1f} F1 {s.f1:.1f}", end=" ")
-        print(f"({low:.0f} to {high:.0f})")
-    kinds_of_error(result)
+    tagger, dev = streamner.load(), corpus("recent/dev.jsonl")
+    held_out, test = corpus("recent/train.jsonl.xz")[:HELD_OUT], corpus("wnut15/test.conll")
+    results = {
+        "Dev": evaluate(tagger, dev, from_text=True),
+        "Dev in lower case": evaluate(tagger, [s.recased(str.lower) for s in dev], from_text=True),
+        "Dev in capitals": evaluate(tagger, [s.recased(str.upper) for s in dev], from_text=True),
+        "Held-out posts": evaluate(tagger, held_out, from_text=True),
+        "TweetNER7": evaluate(tagger, corpus("other-ner/tweetner7/dev.conll")),
+        "W-NUT 2015 test": evaluate(tagger, test),
+    }
+    for name, result in results.items():
+        show(name, result)
+    for name, sentences in ("held-out posts", held_out), ("W-NUT 2015 test", test):
+        print(f"Calibration error on {name}: {calibration_error(*outcomes(tagger, sentences)):.3f}")
+    show_kinds(tagger, results["Dev"], results["Held-out posts"])
 
-    tweets = real_tweets(300_000)
-    points = [
-        ("streamner", result.scores.untyped.f1, 1e6 / microseconds(tagger.tag_batch, tweets, 1000))
-    ]
-    points += rivals(test, result, tweets)
-    for name, f1, speed in points:
-        print(f"{name:<24} untyped F1 {f1:.2f}  {speed:9,.0f} tweets a second")
+    compared, posts = [results["Dev"], results["TweetNER7"]], recent_posts()
+    gc.freeze()
+    speed = 1e6 / microseconds(streamner.load().tag_batch, posts, 1000)
+    points = [("streamner", [x.scores.untyped.f1 for x in compared], speed)]
+    points += rivals(compared, posts)
+    for name, scores, speed in points:
+        print(f"{name:<16} dev and TweetNER7 {np.round(scores, 1)}  {speed:9,.0f} posts a second")
     Path("build").mkdir(exist_ok=True)
     plot(points, "build/accuracy.png")
 

@@ -25,6 +25,13 @@ def real_tweets(count):
     return "\n".join(tweets[:count]).split("\n")
 
 
+def recent_posts():
+    """Distinct posts, mostly from Bluesky, mixed."""
+    posts = list(dict.fromkeys(read_tweets(sorted(public_file("recent/unlabelled").iterdir()))))
+    random.Random(0).shuffle(posts)
+    return "\0".join(posts).split("\0")
+
+
 def unfamiliar_tweets():
     """From corpora that played no part in the model or its vocabulary."""
     files = [*public_file("other-ner/btc").glob("*.conll")]
@@ -81,6 +88,7 @@ def main():
     cases = [
         ("tag_batch, a million tweets", tweets, len(tweets), "100 times spaCy"),
         ("tag_batch, 1,000 at a time", tweets[:300_000], 1000, ""),
+        ("Recent posts, 1,000 at a time", recent_posts(), 1000, ""),
         ("tag_batch, 10 at a time", tweets[:100_000], 10, ""),
         ("tag, one at a time", tweets[:50_000], 1, "30 times spaCy"),
         ("Other sources, from a cold start", unfamiliar_tweets(), 1000, ""),

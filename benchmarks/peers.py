@@ -31,6 +31,21 @@ def spacy_ner(name="en_core_web_sm"):
     return tag
 
 
+def bert_ner(name="dslim/bert-base-NER"):
+    from transformers import pipeline
+
+    ner = pipeline("token-classification", name, aggregation_strategy="first", device="cpu")
+
+    def tag(texts):
+        order = sorted(range(len(texts)), key=lambda n: len(texts[n]))  # to waste little on padding
+        found = dict(zip(order, ner([texts[n] for n in order], batch_size=16), strict=True))
+        return [
+            [(e["start"], e["end"], e["entity_group"]) for e in found[n]] for n in sorted(found)
+        ]
+
+    return tag
+
+
 def plain_crfsuite():
     """Feature dicts and `pycrfsuite.Tagger`, with the shipped features and no confidences.
 

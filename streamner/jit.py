@@ -52,8 +52,8 @@ def _fingerprint(folder: Path) -> int:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only other compiled functions call."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    """Compile a function for other compiled functions, into which it is inlined."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def _prefetch(_: Any, array: Any, place: Any) -> Any:

@@ -20,7 +20,7 @@ MINED_FEATURES = window(
 )
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
-MOST_ROWS = 300_000  # of sparse weights
+MOST_ROWS = 170_000  # of sparse weights
 
 
 def student_recipe(recipe: Recipe) -> Recipe:

@@ -17,8 +17,10 @@ FEATURES = (
 def recipe() -> Recipe:
     shipped = load_model()
     return Recipe(
-        FEATURES + window("names.match names.match|case"),
-        {**shipped.resources, "names": shipped.resources["mined"]},
+        FEATURES
+        + window("mined.match mined.match|case mined.types|case mined.trust|case parts.role|case"),
+        {**shipped.resources, "names": shipped.resources["mined"]},  # as 0.1.0's selections say
         trainer=Sgd(epochs=15, rate=0.2, vector_rate=10),
+        reads_text=True,
         credits=shipped.about.credits,
     )

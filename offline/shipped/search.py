@@ -1,35 +1,51 @@
 """Chooses the shipped features with MODE, with tagging cost as the third objective.
 
-Candidates are scored on dev2015 and on model-labelled tweets, none of which the teacher or the
-CRF was trained on. The 272 entities of dev2015 alone could not tell close candidates apart.
+Candidates are screened on half of the posts, and the finalists are trained on all. Both are scored
+on dev and the held-out posts together, since dev alone could not tell close candidates apart.
 """
 
-from offline.selection.front import Preference
-from offline.selection.report import write_results
-from offline.selection.search import Settings, select
-from offline.shipped.recipe import FIRST_LABELS, WORK, gold, model_labelled, recipe
+import numpy as np
+
+from offline.distill.student import GOLD_COPIES, recased
+from offline.presets import selection_json
+from offline.selection.fitness import Split
+from offline.selection.front import Preference, pareto_front
+from offline.selection.search import Settings, evolve, open_judge
+from offline.shipped.recipe import SELECTION, WORK, gold, posts, recipe
 from offline.training import Sgd
 
-SCORED, TRAINED = slice(0, 5_000), slice(5_000, 15_000)
 SETTINGS = Settings(
-    population=24, generations=25, with_cost=True, screen=Sgd(2, 0.15, 10), finalists=16
+    population=20, generations=20, with_cost=True, screen=Sgd(2, 0.25, 5), finalists=10
 )
-PREFERENCE = Preference(max_cost=3.5)
+# Every candidate feature has helped in some trial, so the first members have most of them.
+FIRST_SHARE = 0.85
+FINALISTS_COST = 2.8
+# F1 hardly moves without it, but then a famous name as a hashtag is lost beside another theme.
+KEPT_ANYWAY = "mined.trust[0]|case[0]|style[0]"
+PREFERENCE = Preference(max_cost=2.55)  # about as quick, when timed, as the model of 0.1.0
 
 
 def main() -> None:
-    taught, directory = model_labelled(FIRST_LABELS), WORK / "search"
-    outcome = select(
-        gold("train", "dev"),
-        recipe(),
-        directory,
-        SETTINGS,
-        dev=gold("dev2015") + taught[SCORED],
-        extra=taught[TRAINED],
-        jobs=1,
-        say=print,
-    )
-    write_results(outcome, PREFERENCE.choose(outcome.front), "tweets", directory)
+    candidates, labelled, rng = recipe(), posts(), np.random.default_rng(SETTINGS.seed)
+    scored, wnut = labelled.dev + labelled.held_out, gold("train", "dev", "dev2015")
+    seeds = rng.random((SETTINGS.population, len(candidates.features))) < FIRST_SHARE
+
+    half = Split(wnut + labelled.drawn + labelled.chosen[::2], scored)
+    with open_judge([half], candidates, WORK / "screening", SETTINGS) as judge:
+        tried = {x.features: x for each in evolve(judge, SETTINGS, list(seeds)) for x in each}
+    cheap = [point for point in tried.values() if point.cost <= FINALISTS_COST]
+    best = sorted(cheap, key=lambda point: -point.f1)[: SETTINGS.finalists]
+
+    everything = wnut * GOLD_COPIES + labelled.drawn + labelled.chosen
+    whole = Split(everything + recased(everything), scored)
+    with open_judge([whole], candidates, WORK / "finalists", SETTINGS) as judge:
+        masks = [np.isin(judge.features, point.features) for point in best]
+        finalists = list(judge.points(np.array([*masks, masks[0] | True]), candidates.trainer))
+    for point in finalists:
+        print(f"{len(point.features)} features: cost {point.cost}, F1 {point.f1:.2f}")
+    chosen = PREFERENCE.choose(pareto_front(finalists, with_cost=True))
+    features = [x for x in candidates.features if str(x) in {*chosen.features, KEPT_ANYWAY}]
+    SELECTION.write_bytes(selection_json("tweets", features))
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from streamner.messages.settings import TaggingSettings
 from streamner.messages.writers import as_pretty
 from streamner.text.safe import for_terminal
 
-SHOWN = 40
-SAMPLE_ROUNDS = 500  # enough to measure; nothing remembers a tweet from one round to the next
+SHOWN = 50
+SAMPLE_ROUNDS = 400  # enough to measure; nothing remembers a tweet from one round to the next
 
 
 @click.command()

@@ -111,9 +111,15 @@ def _largest(_: Any, block: Any) -> Any:
 
 
 def _total(_: Any, block: Any) -> Any:
+    """Adds halves, in a fixed order. Left to LLVM, the order differs once code has been cached."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        name = f"vector.reduce.fadd.v{BLOCK}f32"
-        return call_llvm(builder, name, ir.FloatType(), ir.FloatType()(0), args[0], fast=True)
+        sums = args[0]
+        while (half := sums.type.count // 2) > 0:
+            lanes = ir.VectorType(ir.IntType(32), half)
+            low, high = (lanes(list(range(first, first + half))) for first in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, x) for x in (low, high)))
+        return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(block), generate
 
@@ -148,6 +154,6 @@ def exp(block: Any) -> Any:
 
 
 @inner
-def prefetch_row(rows: Floats, row: int) -> None:
-    for column in range(0, rows.shape[1], _CACHE_LINE // 4):
-        prefetch(rows, (row, column))
+def prefetch_block(rows: Floats, row: int, column: int) -> None:
+    prefetch(rows, (row, column))
+    prefetch(rows, (row, column + _CACHE_LINE // 4))

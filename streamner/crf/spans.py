@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from streamner.crf.blocks import BLOCK, load, total
 from streamner.crf.chain import Odds, Transitions, forward_backward
 from streamner.jit import Floats, Ints, Records, inner, kernel, record_type
 
@@ -77,28 +78,28 @@ def _probability(
         label = inside if way else begin
         if label < 0:
             continue
-        chance = _chance(start, label, odds.before[start], len(steps), odds)
+        chance = _chance(start, label, odds.before, start, odds)
         if way and start > 0:
             for last in (inside, begin):
                 if last >= 0:
-                    was = _chance(start - 1, last, odds.before[start - 1], len(steps), odds)
-                    chance -= was * _chance(start, inside, steps[last], len(steps), odds)
+                    was = _chance(start - 1, last, odds.before, start - 1, odds)
+                    chance -= was * _chance(start, inside, steps, last, odds)
         for step in range(start + 1, end):
-            chance *= _chance(step, inside, steps[label], len(steps), odds)
+            chance *= _chance(step, inside, steps, label, odds)
             label = inside
         if end < length and inside >= 0:
-            chance *= 1 - _chance(end, inside, steps[label], len(steps), odds)
+            chance *= 1 - _chance(end, inside, steps, label, odds)
         result += chance
     return min(max(result, 0.0), 1.0)
 
 
 @inner
-def _chance(step: int, label: int, past: Floats, labels: int, odds: Odds) -> float:
-    """Of this label at this token. `past` is the odds from all before it, or from a given label."""
-    wanted = everything = 0.0
-    for other in range(labels):
-        product = np.float64(past[other]) * odds.own[step, other] * odds.after[step, other]
-        everything += product
-        if other == label:
-            wanted = product
-    return wanted / everything
+def _chance(step: int, label: int, past: Floats, row: int, odds: Odds) -> float:
+    """Of this label at this token. The row of `past` has the odds from all before it, or from a
+    given label."""
+    everything = np.float32(0)
+    for column in range(0, past.shape[1], BLOCK):
+        so_far = load(past, row, column) * load(odds.own, step, column)
+        everything += total(so_far * load(odds.after, step, column))
+    own = past[row, label] * odds.own[step, label] * odds.after[step, label]
+    return np.float64(own / everything)

@@ -7,8 +7,8 @@ word into the key of the run before it. The key's number packs two facts:
     higher bits    the phrase that is this run, counted from 1, or 0 if there is none
 
 A phrase has a further key, of only its letters and digits, for hashtags. The table is far larger
-than the processor's cache, so a small set of bits stands before it, with one bit set for the first
-two tokens of each phrase. Most tokens get no further than that.
+than the processor's cache, so a small set of bits stands before it. It has a bit for each key, and
+another for the first two tokens of each phrase. Most tokens get no further than that.
 
 Links are all one word to a model, as mentions are, but a list names a particular one. Each
 therefore takes two steps, its class and then its spelling, and most end at the first.
@@ -52,8 +52,9 @@ from streamner.text.tokens import Tokens, tokenize
 LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
 MATCH = record_type("start end first_token end_token phrase")  # start and end count characters
 GOES_ON, PHRASE_SHIFT = 1, 1
+OTHER_HALF = np.uint64(32)  # a key's own bit goes by its high half, and an opening's by its low
 PHRASES_AT_ONCE = 5_000
-BITS_FOR_A_PHRASE = 16
+BITS_FOR_A_PHRASE = 32
 AHEAD = 12  # openings, between asking memory for an entry and reading it
 _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 _ANY_MENTION = np.uint64(0xA4093822299F31D0)
@@ -74,30 +75,35 @@ _ALPHABET = Alphabet(KINDS.copy(), LOWER_CASE)
 _ALPHABET.kinds[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
 
 
+class Trie(NamedTuple):
+    entries: Index
+    bits: Bits
+
+
 class PhraseIndex:
     def __init__(self, phrases: Sequence[str], splits_compounds: bool, longest: int) -> None:
         """Of equal phrases the first is found. Those of over `longest` tokens are left out."""
         size = 1 << (BITS_FOR_A_PHRASE * len(phrases) // 8).bit_length()
-        self._openings = np.zeros(size, np.uint8)
+        bits = np.zeros(size, np.uint8)
         runs = []
         for first in range(0, len(phrases), PHRASES_AT_ONCE):
             tokens = tokenize(phrases[first : first + PHRASES_AT_ONCE], splits_compounds)
             positions, words = distinct_words(tokens)
             lower = words.lower.keys[positions]
-            _note_openings(tokens, lower, _ALPHABET, self._openings)
+            _note_openings(tokens, lower, _ALPHABET, bits)
             most = 2 * len(lower) + len(tokens.bounds)  # two steps a token, a hashtag a phrase
             keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int64)
             count = _list_runs(tokens, lower, first, longest, _ALPHABET, keys, numbers)
             runs.append((keys[:count].copy(), numbers[:count].copy()))
-        self.entries = empty_index(_count_distinct([keys for keys, _ in runs]))
+        self.trie = Trie(empty_index(_count_distinct([keys for keys, _ in runs])), bits)
         for keys, numbers in runs:
-            _enter(keys, numbers, self.entries)
+            _enter(keys, numbers, self.trie)
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
         """The longest phrase at each place, from left to right."""
         matches = np.empty(len(tokens.chars), MATCH)
         places = np.empty(len(lower) + 1, np.int64)
-        count = _find(tokens, lower, self.entries, self._openings, _ALPHABET, places, matches)
+        count = _find(tokens, lower, self.trie, _ALPHABET, places, matches)
         return matches[:count]
 
 
@@ -140,8 +146,10 @@ def _list_runs(
 
 
 @kernel
-def _enter(keys: Keys, numbers: Ints, index: Index) -> None:
+def _enter(keys: Keys, numbers: Ints, trie: Trie) -> None:
+    index = trie.entries
     for at in range(len(keys)):
+        _set_bit(trie.bits, keys[at] >> OTHER_HALF)
         expect(index, keys, at)
         entry = index[slot_of(index, keys[at])]
         entry["key"] = keys[at]
@@ -150,7 +158,7 @@ def _enter(keys: Keys, numbers: Ints, index: Index) -> None:
 
 
 @kernel
-def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, openings: Bits) -> None:
+def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, bits: Bits) -> None:
     text, starts = phrases.chars, phrases.starts
     for phrase in range(len(phrases.bounds) - 1):
         first, limit = phrases.bounds[phrase], phrases.bounds[phrase + 1]
@@ -163,13 +171,23 @@ def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, openings: B
                 and not alphabet.kinds[text[starts[second]]] & STOP
             ):
                 key = mix(key, lower[second])
-            byte, bit = _bit_of(openings, key)
-            openings[byte] |= 1 << bit
+            _set_bit(bits, key)
 
 
 @inner
 def _bit_of(bits: Bits, key: np.uint64) -> tuple[int, int]:
     return np.int64(key) >> 3 & (len(bits) - 1), np.int64(key) & 7  # type: ignore[return-value]
+
+
+@inner
+def _set_bit(bits: Bits, key: np.uint64) -> None:
+    byte, bit = _bit_of(bits, key)
+    bits[byte] |= 1 << bit
+
+
+@inner
+def _number(trie: Trie, key: np.uint64) -> int:
+    return number_of(trie.entries, key) if _has_bit(trie.bits, key >> OTHER_HALF) else 0
 
 
 @inner
@@ -208,8 +226,7 @@ def _join(key: np.uint64, text: Chars, start: int, end: int, alphabet: Alphabet)
 def _find(
     tokens: Tokens,
     lower: Keys,
-    index: Index,
-    openings: Bits,
+    trie: Trie,
     alphabet: Alphabet,
     places: Ints,
     matches: Records,
@@ -218,26 +235,28 @@ def _find(
     hopeful = 0
     for token in range(len(lower)):  # without a branch, which could not be foreseen
         one, sign = mix(SEED, lower[token]), text[starts[token]]
-        opens = _has_bit(openings, one) | _has_bit(openings, mix(one, lower[min(token + 1, last)]))
+        opens = _has_bit(trie.bits, one) | _has_bit(
+            trie.bits, mix(one, lower[min(token + 1, last)])
+        )
         places[hopeful] = token
         hopeful += opens | (sign == HASH) | (sign == AT)
     count = line = done = 0
     for turn in range(hopeful):
         later = places[min(turn + AHEAD, hopeful - 1)]
         one = mix(SEED, lower[later])
-        fetch(index, one)
-        fetch(index, mix(one, lower[min(later + 1, last)]))
+        fetch(trie.entries, one)
+        fetch(trie.entries, mix(one, lower[min(later + 1, last)]))
         first = places[turn]
         if first < done:
             continue
         while tokens.lines[line] <= first:
             line += 1
         before, start, end = count, starts[first], tokens.ends[first]
-        count += _longest(tokens, lower, first, tokens.lines[line], index, alphabet, matches[count])
+        count += _longest(tokens, lower, first, tokens.lines[line], trie, alphabet, matches[count])
         if count > before:
             done = matches[before]["end_token"]
         elif text[start] == HASH and end - start <= LONGEST_HASHTAG:
-            count = _in_hashtag(text, start, end, index, alphabet, matches, count)
+            count = _in_hashtag(text, start, end, trie, alphabet, matches, count)
             for match in matches[before:count]:
                 match["first_token"], match["end_token"] = first, first + 1
     return count
@@ -249,7 +268,7 @@ def _longest(
     lower: Keys,
     first: int,
     limit: int,
-    index: Index,
+    trie: Trie,
     alphabet: Alphabet,
     match: Any,
 ) -> bool:
@@ -258,13 +277,13 @@ def _longest(
     for token in range(first, limit):
         start, end, so_far = tokens.starts[token], tokens.ends[token], key
         key = mix(key, _word(text, start, lower[token]))
-        number = number_of(index, key)
+        number = _number(trie, key)
         if number == GOES_ON and _has_class(text, start, end):
             key = _spell(key, text, start, end, alphabet)
-            number = number_of(index, key)
+            number = _number(trie, key)
         elif number == 0 and token > first and _is_stops(text, start, end, alphabet):
             end = start + 1  # "Acme Inc." ends inside the token ".,"
-            number = number_of(index, mix(so_far, key_of(text, start, end))) & ~GOES_ON
+            number = _number(trie, mix(so_far, key_of(text, start, end))) & ~GOES_ON
         if number >> PHRASE_SHIFT:
             match["start"], match["end"] = tokens.starts[first], end
             match["first_token"], match["end_token"] = first, token + 1
@@ -285,7 +304,7 @@ def _in_hashtag(
     text: Chars,
     sign: int,
     limit: int,
-    index: Index,
+    trie: Trie,
     alphabet: Alphabet,
     matches: Records,
     count: int,
@@ -300,7 +319,7 @@ def _in_hashtag(
         for at in range(start + 1, limit + 1):
             key = _join(key, text, at - 1, at, alphabet)
             if at == limit or _word_ends(kinds[text[at - 1]], kinds[text[at]], kinds[text[at + 1]]):
-                number = number_of(index, key)
+                number = _number(trie, key)
                 if number or end == 0:
                     found, end = number >> PHRASE_SHIFT, at
         if found:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, load, prefetch_row, store
+from streamner.crf.blocks import BLOCK, load, prefetch_block, store
 from streamner.crf.chain import Odds, Transitions, viterbi
 from streamner.crf.scores import Vectors, no_scores, plus_rows, plus_vector
 from streamner.features.attributes import Attribute, OfTweet, OfWord, Source
@@ -172,7 +172,7 @@ def _fold(rows: Rows, vectors: Vectors, weights: Floats, folded: _Folded, table:
     for word in range(len(vectors)):
         if word + 1 < len(vectors):
             for row in rows[:, word + 1]:
-                prefetch_row(weights, row)
+                prefetch_block(weights, row, 0)
         for slot in range(len(offsets)):
             for column in range(0, weights.shape[1], BLOCK):
                 score = load(folded.start if offsets[slot] == 0 else weights, 0, column)
@@ -203,18 +203,17 @@ def _sum(
     weights: Floats,
     scores: Floats,
 ) -> None:
-    for line in range(len(bounds) - 1):
-        first, limit = bounds[line], bounds[line + 1]
-        for token in range(first, limit):
-            if token + AHEAD < len(numbers):
-                for slot in range(len(offsets)):
-                    prefetch_row(table, numbers[token + AHEAD] * len(offsets) + slot)
-                for row in rows[:, token + AHEAD]:
-                    prefetch_row(weights, row)
-            for column in range(0, weights.shape[1], BLOCK):
-                score = load(weights, 0, column)
-                for slot in range(len(offsets)):
+    slots = len(offsets)
+    for column in range(0, weights.shape[1], BLOCK):
+        for line in range(len(bounds) - 1):
+            first, limit = bounds[line], bounds[line + 1]
+            for token in range(first, limit):
+                score, later = load(weights, 0, column), min(token + AHEAD, len(numbers) - 1)
+                for slot in range(slots):
+                    prefetch_block(table, numbers[later] * slots + slot, column)
                     other = token + offsets[slot]
                     if first <= other < limit:
-                        score = score + load(table, numbers[other] * len(offsets) + slot, column)
+                        score = score + load(table, numbers[other] * slots + slot, column)
+                for row in rows[:, later]:
+                    prefetch_block(weights, row, column)
                 store(scores, token, column, plus_rows(score, weights, rows[:, token], column))

@@ -24,7 +24,7 @@ from streamner.text.labels import Span, bio_labels, token_spans, type_spellings
 from streamner.text.tokens import Tokens, tokenize
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
-CHARACTERS_AT_ONCE = 50_000
+CHARACTERS_AT_ONCE = 80_000
 TOKENS_AT_ONCE = 10_000
 COMMON_WORDS = 16_000
 

@@ -41,12 +41,12 @@ def test_labels_of_the_first_release_resume_wherever_they_were_cut(tweets, tmp_p
 
 
 def test_the_shipped_labels_open_whole_and_can_be_added_to(tmp_path):
-    path = Path(shutil.copy(Path(shipped.__file__).with_name("labels-1.jsonl.xz"), tmp_path))
+    path = Path(shutil.copy(Path(shipped.__file__).with_name("labels.jsonl.xz"), tmp_path))
     before = lzma.decompress(path.read_bytes())
     journal = Journal(path, Header, Row)
-    assert len(journal.entries) == 24_000
+    assert len(journal.entries) == 41_911
     journal.append([(0, 1, [])])
-    assert lzma.decompress(path.read_bytes()) == before + b"[0,1,[]]"
+    assert lzma.decompress(path.read_bytes()) == before + b"\n[0,1,[]]"
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ WORDS = st.builds(str.format, st.sampled_from(["@a{}", "www.a{}.com", "a{}"]), s
 @example([f"@a{n} @b{n} @c{n} @d{n}" for n in range(4)])
 def test_the_index_has_room_for_names_of_any_make(names):
     gazetteer = Gazetteer.of(names)
-    entries = PhraseIndex(names, False, 6).entries
+    entries = PhraseIndex(names, False, 6).trie.entries
     assert 3 * (entries["key"] > 0).sum() <= 2 * len(entries)
     tokens = tokenize(names)
     numbers, words = distinct_words(tokens)
