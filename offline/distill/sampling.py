@@ -7,17 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
+from offline.sampling.words import NameCounts, PostWords
 from offline.tweets import TWEETS_PER_BATCH, read_texts
 from streamner.errors import StreamnerError
-from streamner.features.attributes import CAPITALISED, CAPITALS, SMALL, case, place
-from streamner.features.keys import Keys
-from streamner.features.vocabulary import distinct_words
-from streamner.text.tokens import Tokens, tokenize
 
-BUCKETS = 1 << 22  # words are counted by hash, in fixed memory
 LONGEST = 100  # tokens
 PLAIN_WORTH = 0.15  # of a tweet without names; a name seen once is worth 1
 
@@ -32,18 +27,22 @@ def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
 
     Each file has a weight, and its share grows only with the square root of its size.
     """
-    name_worth = _name_worth(files)
+    counts = NameCounts()
+    for file in tqdm(files, "Finding names", unit="file", disable=None):
+        for words in _batches(file):
+            counts.add(words)
     rng = np.random.default_rng(seed)
     priorities, prints = [], []
     for file, weight in tqdm(files.items(), "Choosing tweets", unit="file", disable=None):
         worths = [np.empty(0)]
-        for tokens, keys, _ in _batches(file):
-            length = np.diff(tokens.bounds)
-            names = _per_tweet(name_worth[keys % BUCKETS], tokens)
+        for words in _batches(file):
+            length, seen = np.diff(words.tokens.bounds), counts.of(words)
+            # A common name needs fewer of its tweets.
+            names = words.per_post(np.where(seen, np.maximum(seen, 1) ** -0.2, 0))
             worths.append(
                 (PLAIN_WORTH + np.minimum(names, 1.5)) * (length > 0) * (length <= LONGEST)
             )
-            prints.append(_per_tweet(keys, tokens))
+            prints.append(words.per_post(words.keys))
         worth = np.concatenate(worths)
         priorities.append(weight * worth / np.sqrt(len(worth)) / rng.exponential(size=len(worth)))
     if not any(map(np.any, priorities)):
@@ -70,26 +69,7 @@ def texts_of(lines: Iterable[Line]) -> dict[Line, str]:
     }
 
 
-def _name_worth(files: Iterable[Path]) -> NDArray[np.float64]:
-    """A name is a word that is mostly capitalised. A common one needs fewer of its tweets."""
-    seen, capitalised = np.zeros(BUCKETS), np.zeros(BUCKETS)
-    for file in tqdm(files, "Finding names", unit="file", disable=None):
-        for tokens, keys, cases in _batches(file):
-            inside = (place(tokens) % 2 == 0) & np.isin(cases, [SMALL, CAPITALISED, CAPITALS])
-            np.add.at(seen, keys[inside] % BUCKETS, 1.0)
-            np.add.at(capitalised, keys[inside & (cases != SMALL)] % BUCKETS, 1.0)
-    return np.where(capitalised > 0.7 * seen, np.maximum(seen, 1) ** -0.2, 0)
-
-
-def _batches(file: Path) -> Iterator[tuple[Tokens, Keys, Keys]]:
-    """Every line's tokens, with each token's word in lower case, and its case."""
+def _batches(file: Path) -> Iterator[PostWords]:
     lines = read_texts(file)
     while batch := list(islice(lines, TWEETS_PER_BATCH)):
-        tokens = tokenize(batch)
-        numbers, words = distinct_words(tokens)
-        yield tokens, words.lower.keys[numbers], case(words)[numbers]
-
-
-def _per_tweet(values: NDArray[np.number], tokens: Tokens) -> NDArray[np.number]:
-    totals = np.concatenate([np.zeros(1, values.dtype), np.cumsum(values)])
-    return np.diff(totals[tokens.bounds])
+        yield PostWords.of(batch)
