@@ -8,7 +8,7 @@ from offline.corpus import untyped
 from offline.distill.labels import label, read_labelled
 from offline.distill.sampling import choose
 from offline.distill.student import student_recipe, train_student
-from offline.distill.teachers import FineTuning, in_teachers_types, teacher_for
+from offline.distill.teachers import FineTuning, has_text, in_teachers_types, teacher_for
 from streamner.formats.name_lists import list_files
 
 
@@ -62,7 +62,7 @@ def distill(
     name, tagger = teacher_for(gold, tuning, options.output)
     gold = gold if options.untyped else in_teachers_types(gold, tagger)
     labels = options.output / f"labels-{name[-8:]}-{seed}.jsonl"
-    label(tagger, name, files, lines, labels)
+    label(tagger, name, files, lines, labels, splits_compounds=has_text(gold))
     del tagger  # a transformer's memory is better spent on training
     taught = read_labelled(labels, files, count)
     model = train_student(gold, untyped(taught) if options.untyped else taught, recipe)

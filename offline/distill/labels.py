@@ -40,7 +40,12 @@ class Header(msgspec.Struct):
 
 
 def label(
-    teacher: Teacher, name: str, files: Sequence[Path], lines: Sequence[Line], output: Path
+    teacher: Teacher,
+    name: str,
+    files: Sequence[Path],
+    lines: Sequence[Line],
+    output: Path,
+    splits_compounds: bool = False,
 ) -> None:
     """Add the lines that the output lacks. A stopped run loses only its last few minutes."""
     header = Header(FORMAT, name, [_identity(file) for file in files])
@@ -59,7 +64,7 @@ def label(
     with progress:
         for first in range(0, len(missing), TWEETS_PER_SAVE):
             batch = missing[first : first + TWEETS_PER_SAVE]
-            found = _entities(teacher, [texts[line] for line in batch])
+            found = _entities(teacher, [texts[line] for line in batch], splits_compounds)
             journal.append(
                 Row(files.index(path), number, entities)
                 for (path, number), entities in zip(batch, found, strict=True)
@@ -84,10 +89,10 @@ def read_labelled(labels: Path, files: Sequence[Path], limit: int | None = None)
     return list(sentences_of(Marked(texts[line], row.entities) for line, row in pairs))
 
 
-def _entities(teacher: Teacher, texts: list[str]) -> list[list[Span]]:
+def _entities(teacher: Teacher, texts: list[str], splits_compounds: bool) -> list[list[Span]]:
     if isinstance(teacher, Tagger):  # which reads lines and compounds for itself
         return [[(e.start, e.end, e.type) for e in found] for found in teacher.tag_batch(texts)]
-    tokens = tokenize(texts)
+    tokens = tokenize(texts, splits_compounds)
     return list(map(in_characters, teacher.tag_tokens(tokens.strings()), tokens.spans()))
 
 

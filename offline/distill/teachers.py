@@ -10,7 +10,7 @@ import msgspec
 
 from offline.corpus import Sentence, with_one_spelling
 from offline.distill.labels import Teacher
-from offline.training.design import reads_mentions
+from offline.training.design import read, reads_mentions
 from streamner import Tagger, load
 from streamner.errors import UsageError
 from streamner.model.directory import MANIFEST
@@ -37,10 +37,11 @@ def teacher_for(gold: Sequence[Sentence], tuning: FineTuning, folder: Path) -> t
 
     name = "teacher-" + hashlib.sha256(msgspec.json.encode([tuning, gold])).hexdigest()[:8]
     if not (folder / name).exists():
+        tokens, labels = read(gold, has_text(gold))
         teacher = Transformer.fine_tune(
             tuning.base,
-            [sentence.tokens for sentence in gold],
-            [sentence.labels for sentence in gold],
+            tokens.strings(),
+            tokens.by_tweet(labels),
             reads_mentions=reads_mentions(gold),
             epochs=tuning.epochs,
             learning_rate=tuning.learning_rate,
@@ -51,6 +52,11 @@ def teacher_for(gold: Sequence[Sentence], tuning: FineTuning, folder: Path) -> t
         teacher.save(partial)
         partial.rename(folder / name)
     return name, Transformer(folder / name)
+
+
+def has_text(gold: Sequence[Sentence]) -> bool:
+    """If so, a teacher learns from our own tokens, with compounds split, and must label such."""
+    return any(sentence.original for sentence in gold)
 
 
 def in_teachers_types(gold: Sequence[Sentence], teacher: Teacher) -> Sequence[Sentence]:

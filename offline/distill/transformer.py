@@ -4,9 +4,10 @@ import html
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 from tqdm import tqdm
 from transformers import (
     AutoModelForTokenClassification,
@@ -14,13 +15,34 @@ from transformers import (
     get_linear_schedule_with_warmup,
 )
 
+from offline.distill.windows import windows
+
 TRAINING_BATCH = 16
 LABELLING_BATCH = 32
-MAX_PIECES = 500
+MAX_PIECES = 512  # also where a teacher states no limit; more would cost much and add little
 MAX_PIECES_PER_WORD = 6
 UNSCORED = -100
+BFLOAT16_INSTRUCTIONS = ("avx512bf16", "amx-bf16", "bf16")  # the last is Arm's
 
-Encoded = tuple[list[int], list[int]]  # piece ids, and where each word's first piece is
+
+class Window(NamedTuple):
+    """A tweet, or as much of a long one as the network takes."""
+
+    tweet: int
+    pieces: list[int]
+    firsts: dict[int, int]  # for each word that it labels, where its first piece is
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Where torch emulates it, it is several times slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    # oneDNN says yes to any AVX-512, so the processor is asked as well.
+    return (
+        torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        and any(map(get_host_cpu_features().get, BFLOAT16_INSTRUCTIONS))
+    )
 
 
 class Transformer:
@@ -28,10 +50,22 @@ class Transformer:
 
     def __init__(self, name: str | Path, **config: Any) -> None:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._bfloat16 = has_bfloat16(self._device)
         self._tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
         self._network = AutoModelForTokenClassification.from_pretrained(
             name, ignore_mismatched_sizes=True, dtype=torch.float32, **config
         ).to(self._device)
+
+    @property
+    def max_pieces(self) -> int:
+        """A tokenizer may report no real limit, and RoBERTa's positions start after its padding."""
+        positions = [
+            table.num_embeddings - (0 if table.padding_idx is None else table.padding_idx + 1)
+            for name, table in self._network.named_modules()
+            if name.endswith("position_embeddings") and isinstance(table, torch.nn.Embedding)
+        ]
+        stated = getattr(self._network.config, "max_position_embeddings", MAX_PIECES)
+        return int(min(MAX_PIECES, self._tokenizer.model_max_length, stated, *positions))
 
     @classmethod
     def fine_tune(
@@ -59,23 +93,22 @@ class Transformer:
         self._tokenizer.save_pretrained(directory)
 
     def tag_tokens(self, tweets: Sequence[Sequence[str]]) -> list[list[str]]:
-        encoded = self._encode(tweets)
         names = self._network.config.id2label
         labels = [["O"] * len(words) for words in tweets]
-        by_length = sorted(range(len(tweets)), key=lambda n: len(encoded[n][0]))
-        self._network.eval().to(torch.bfloat16)
+        by_length = sorted(self._encode(tweets), key=lambda window: len(window.pieces))
+        self._network.eval().to(torch.bfloat16 if self._bfloat16 else torch.float32)
         for first in range(0, len(by_length), LABELLING_BATCH):
             batch = by_length[first : first + LABELLING_BATCH]
             with torch.inference_mode():
-                best = self._logits([encoded[n] for n in batch]).argmax(-1).tolist()
-            for n, row in zip(batch, best, strict=True):
-                for word, piece in enumerate(encoded[n][1]):
-                    labels[n][word] = names[row[piece]]
+                best = self._logits(batch).argmax(-1).tolist()
+            for window, row in zip(batch, best, strict=True):
+                for word, piece in window.firsts.items():
+                    labels[window.tweet][word] = names[row[piece]]
         return labels
 
     def _fit(
         self,
-        encoded: list[Encoded],
+        encoded: list[Window],
         targets: list[list[int]],
         epochs: int,
         learning_rate: float,
@@ -85,15 +118,14 @@ class Transformer:
         optimiser = torch.optim.AdamW(weights, lr=learning_rate, fused=True)
         batches = [batch for _ in range(epochs) for batch in _similar_lengths(encoded, rng)]
         schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
-        words_per_batch = TRAINING_BATCH * sum(map(len, targets)) / len(targets)
+        words_per_batch = TRAINING_BATCH * sum(map(len, targets)) / len(encoded)
         self._network.train()
         for batch in tqdm(batches, desc="Fine-tuning", unit="batch", disable=None):
-            with torch.autocast(self._device.type, torch.bfloat16):
-                logits = self._logits([encoded[n] for n in batch])
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
+                logits = self._logits(batch)
             wanted = torch.full(logits.shape[:2], UNSCORED)
-            for row, n in enumerate(batch):
-                firsts = encoded[n][1]
-                wanted[row, firsts] = torch.tensor(targets[n][: len(firsts)])
+            for row, (tweet, _, firsts) in enumerate(batch):
+                wanted[row, [*firsts.values()]] = torch.tensor([targets[tweet][n] for n in firsts])
             loss = torch.nn.functional.cross_entropy(
                 logits.float().transpose(1, 2), wanted.to(self._device), reduction="sum"
             )
@@ -111,26 +143,29 @@ class Transformer:
             weight.requires_grad = not any(part in name for part in ["embeddings", *frozen])
         return [weight for weight in self._network.parameters() if weight.requires_grad]
 
-    def _logits(self, batch: list[Encoded]) -> torch.Tensor:
-        padded = self._tokenizer.pad({"input_ids": [ids for ids, _ in batch]}, return_tensors="pt")
+    def _logits(self, batch: list[Window]) -> torch.Tensor:
+        padded = self._tokenizer.pad({"input_ids": [x.pieces for x in batch]}, return_tensors="pt")
         logits: torch.Tensor = self._network(**padded.to(self._device)).logits
         return logits
 
-    def _encode(self, tweets: Sequence[Sequence[str]]) -> list[Encoded]:
+    def _encode(self, tweets: Sequence[Sequence[str]]) -> list[Window]:
         vocabulary = list({word for words in tweets for word in words})
         spelled = [self._shorten(word) for word in vocabulary]
         pieces = self._tokenizer(spelled, add_special_tokens=False)["input_ids"] if spelled else []
-        pieces_of = dict(zip(vocabulary, pieces, strict=True))
-        encoded = []
-        for words in tweets:
-            ids, firsts = [self._tokenizer.cls_token_id], []
-            for word in words:
-                if len(ids) > MAX_PIECES:
-                    break
-                firsts.append(len(ids))
-                kept = MAX_PIECES_PER_WORD if any(map(str.isalnum, word)) else 1
-                ids += pieces_of[word][:kept] or [self._tokenizer.unk_token_id]
-            encoded.append(([*ids, self._tokenizer.sep_token_id], firsts))
+        pieces_of = {
+            word: own[: MAX_PIECES_PER_WORD if any(map(str.isalnum, word)) else 1]
+            or [self._tokenizer.unk_token_id]
+            for word, own in zip(vocabulary, pieces, strict=True)
+        }
+        encoded, room = [], self.max_pieces - 2  # less the marks at both ends
+        for tweet, words in enumerate(tweets):
+            for read, labelled in windows([len(pieces_of[word]) for word in words], room):
+                ids, firsts = [self._tokenizer.cls_token_id], {}
+                for word in read:
+                    if word in labelled:
+                        firsts[word] = len(ids)
+                    ids += pieces_of[words[word]]
+                encoded.append(Window(tweet, [*ids, self._tokenizer.sep_token_id], firsts))
         return encoded
 
     def _shorten(self, word: str) -> str:
@@ -142,9 +177,9 @@ class Transformer:
         return html.unescape(word).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
-def _similar_lengths(encoded: list[Encoded], rng: random.Random) -> list[list[int]]:
+def _similar_lengths(encoded: list[Window], rng: random.Random) -> list[list[Window]]:
     """One epoch of shuffled batches that need little padding."""
-    order = sorted(range(len(encoded)), key=lambda n: len(encoded[n][0]) + rng.uniform(0, 4))
+    order = sorted(encoded, key=lambda window: len(window.pieces) + rng.uniform(0, 4))
     batches = [order[n : n + TRAINING_BATCH] for n in range(0, len(order), TRAINING_BATCH)]
     rng.shuffle(batches)
     return batches
