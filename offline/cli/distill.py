@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import click
@@ -65,5 +66,6 @@ def distill(
     label(tagger, name, files, lines, labels, splits_compounds=has_text(gold))
     del tagger  # a transformer's memory is better spent on training
     taught = read_labelled(labels, files, count)
-    model = train_student(gold, untyped(taught) if options.untyped else taught, recipe)
-    finish(model, options, dev, held_out, options.output / "model")
+    taught = untyped(taught) if options.untyped else taught
+    learn = partial(train_student, model_labelled=taught, recipe=recipe)
+    finish(learn, gold, options, dev, held_out, options.output / "model")

@@ -84,8 +84,8 @@ class ModelOptions:
             if not text.strip() or for_terminal(text) != text:
                 raise UsageError(f"{option} {text!r} is blank or unprintable: give a line of text.")
 
-    def read(self, paths: Iterable[Path]) -> Sequence[Sentence]:
-        sentences = corpus.read_corpus(paths)
+    def read(self, paths: Iterable[Path], needs_entities: bool = True) -> Sequence[Sentence]:
+        sentences = corpus.read_corpus(paths, needs_entities)
         return corpus.untyped(sentences) if self.untyped else sentences
 
     def recipe(self) -> tuple[str, Recipe]:
@@ -96,10 +96,9 @@ class ModelOptions:
         )
 
     def described(self, model: Model) -> Model:
-        credits = (*self.credits, *model.about.credits)
-        about = structs.replace(
-            model.about, name=self.name, languages=self.languages, credits=credits
-        )
+        credits = tuple(dict.fromkeys([*self.credits, *model.about.credits]))
+        languages = self.languages or model.about.languages
+        about = structs.replace(model.about, name=self.name, languages=languages, credits=credits)
         return replace(model, about=about)
 
     def save(self, model: Model, directory: Path) -> None:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -6,13 +7,16 @@ import click
 
 from offline import training
 from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
+from offline.corpus import Sentence
 from offline.mode.evolution import SMALLEST_POPULATION
 from offline.selection import search
 from offline.selection.front import Goal, Preference
 from offline.selection.report import REPORT, write_results
 from offline.selection.search import QUICK, Settings
 from offline.training import Lbfgs
+from offline.training.calibration import calibrated, out_of_fold
 from streamner.errors import UsageError
+from streamner.model.model import Model
 
 LARGEST_POPULATION = 2000  # sorting compares every pair
 PERCENT = click.FloatRange(0, 100)
@@ -106,7 +110,12 @@ def select(
     )
     preference = Preference(**{name: value for name, value in choice.items() if value is not None})
     chosen = preference.choose(outcome.front)
-    model = training.train([*sentences, *more], chosen.applied_to(recipe))
+
+    def learn(own: Sequence[Sentence]) -> Model:
+        return training.train([*own, *more], chosen.applied_to(recipe))
+
+    # No bias, which would move the model off the point that was chosen.
+    model = calibrated(learn(sentences), out_of_fold(sentences, learn, with_bias=False))
     options.save(model, options.output / "model")
     write_results(outcome, chosen, preset, options.output)
     click.echo(

@@ -1,42 +1,118 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from offline import training
 from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
-from offline.corpus import Sentence, with_one_spelling
-from offline.training.calibration import calibrate
+from offline.corpus import UNTYPED, Sentence, with_one_spelling
+from offline.evaluation import evaluate
+from offline.training.calibration import calibrate, calibrated, out_of_fold
+from offline.training.continuing import continued, in_types_of
 from offline.training.scores import with_scores
+from streamner import Tagger
+from streamner.errors import UsageError
+from streamner.model.directory import load_model
 from streamner.model.model import Model
 from streamner.text.safe import for_terminal
 
+SHIPPED = "shipped"
+FROM_SCRATCH_ONLY = {
+    "features": "--features",
+    "words": "--words",
+    "clusters": "--clusters",
+    "gazetteers": "--gazetteer",
+}
+
 dev_option = click.option(
-    "--dev",
-    type=FILE,
-    help="Other labelled tweets, to calibrate confidences on and to store scores for.",
+    "--dev", type=FILE, help="Other labelled tweets, to calibrate on and to store scores for."
 )
 
 
 @click.command()
 @corpus_argument
+@click.option(
+    "--from",
+    "parent",
+    metavar="MODEL",
+    help=f"Go on from this model directory, or from '{SHIPPED}', and keep what it knows.",
+)
 @model_options
 @dev_option
-def train(corpus: tuple[Path, ...], options: ModelOptions, dev: Path | None) -> None:
-    """Train a model on labelled tweets, in CoNLL or as JSON Lines with character spans."""
-    sentences, held_out = options.read(corpus), options.read([dev]) if dev else []
-    model = training.train(sentences, options.recipe()[1])
-    finish(model, options, dev, held_out, options.output)
+def train(
+    corpus: tuple[Path, ...], parent: str | None, options: ModelOptions, dev: Path | None
+) -> None:
+    """Train a model on labelled tweets, in CoNLL or as JSON Lines with character spans.
+
+    To correct a model, or to add a type to it, give it as --from.
+    """
+    # Corrections may do nothing but remove entities.
+    sentences = options.read(corpus, needs_entities=parent is None)
+    held_out = options.read([dev]) if dev else []
+    if parent is not None:
+        _go_on(load_model(None if parent == SHIPPED else parent), sentences, options, dev, held_out)
+        return
+    if _types(sentences) <= set(load_model().types):
+        click.echo(
+            "This corpus has only the shipped model's types, so `--from shipped` is probably what "
+            "you want: it keeps all that the model knows. Training from scratch.",
+            err=True,
+        )
+    learn = partial(training.train, recipe=options.recipe()[1])
+    finish(learn, sentences, options, dev, held_out, options.output)
 
 
 def finish(
-    model: Model,
+    learn: Callable[[Sequence[Sentence]], Model],
+    sentences: Sequence[Sentence],
     options: ModelOptions,
     dev: Path | None,
     held_out: Sequence[Sentence],
     directory: Path,
 ) -> None:
+    """Learn the sentences, calibrate on the dev set or else out of fold, and save."""
+    model = learn(sentences)
     if dev:
         held_out = with_one_spelling(held_out, model.types)
         model = with_scores(calibrate(model, held_out), for_terminal(dev.name), held_out)
+    else:
+        model = calibrated(model, out_of_fold(sentences, learn))
     options.save(model, directory)
+
+
+def _go_on(
+    parent: Model,
+    sentences: Sequence[Sentence],
+    options: ModelOptions,
+    dev: Path | None,
+    held_out: Sequence[Sentence],
+) -> None:
+    """The parent's calibration stays, since nearly all of its weights do."""
+    source = click.get_current_context().get_parameter_source
+    for name, flag in FROM_SCRATCH_ONLY.items():
+        if source(name) is not ParameterSource.DEFAULT:
+            raise UsageError(f"--from keeps the features of its model: leave out {flag}.")
+    if UNTYPED in _types(sentences) and UNTYPED not in parent.types:
+        raise UsageError(
+            "These labels have no types, and the model has: give each entity its type, as in "
+            "B-person, and leave out --untyped."
+        )
+    model = continued(parent, sentences)
+    if added := sorted(set(model.types) - set(parent.types)):
+        click.echo(for_terminal(f"New types: {', '.join(added)}."))
+    click.echo(f"{'F1, typed / untyped':<24}{'before':>14}{'after':>16}")
+    taggers = Tagger(parent), Tagger(model)
+    for name, labelled in ("the corrections", sentences), (dev.name if dev else "", held_out):
+        if labelled:
+            scores = (evaluate(x, in_types_of(model, labelled)).scores for x in taggers)
+            before, after = (f"{x.typed.f1:.2f} / {x.untyped.f1:.2f}" for x in scores)
+            click.echo(for_terminal(f"{name:<22}{before:>16}{after:>16}"))
+    if dev:
+        model = with_scores(model, for_terminal(dev.name), in_types_of(model, held_out))
+    options.save(model, options.output)
+
+
+def _types(sentences: Sequence[Sentence]) -> set[str]:
+    return {x[2:].lower() for sentence in sentences for x in sentence.labels if x != "O"}

@@ -44,11 +44,11 @@ OPENS_JSON = re.compile(r'^[ \[]*+\{\s*+"\w++" *+:', re.MULTILINE)
 Paths = Iterable[str | os.PathLike[str]]
 
 
-def read_corpus(paths: Paths) -> list[Sentence]:
+def read_corpus(paths: Paths, needs_entities: bool = True) -> list[Sentence]:
     """The files' sentences with BIO labels. Refuses an empty file, and a corpus of no entities."""
     files = list(paths)
     sentences = _read(files, _parse_entities)
-    if all(label == "O" for sentence in sentences for label in sentence.labels):
+    if needs_entities and all(label == "O" for sentence in sentences for label in sentence.labels):
         raise StreamnerError(
             f"There are no entities in {', '.join(map(str, files))}: "
             "label some, as in B-person, or check that the labels are in the last column."

@@ -15,9 +15,7 @@ from streamner.model.model import Model
 GOLD_COPIES = 3
 RECASED = ((str.lower, 0.1), (str.upper, 0.05))  # with the share of tweets that get such a copy
 TRAINER = Sgd(epochs=8, rate=0.25, vector_rate=5, dropout=0.1)
-MINED_FEATURES = window(
-    "mined.match mined.trust|case mined.types|case mined.types[-1] mined.types[1]"
-)
+MINED_FEATURES = window("own.match own.trust|case own.types|case own.types[-1] own.types[1]")
 MIN_COUNT = 2
 WEIGHT_STEP = 1 / 64
 MOST_ROWS = 170_000  # of sparse weights
@@ -28,7 +26,7 @@ def student_recipe(recipe: Recipe) -> Recipe:
     return replace(
         recipe,
         features=recipe.features + MINED_FEATURES,
-        from_labels={**recipe.from_labels, "mined": mine_names},
+        from_labels={**recipe.from_labels, "own": mine_names},
         trainer=TRAINER,
         min_count=MIN_COUNT,
     )

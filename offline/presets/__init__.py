@@ -18,7 +18,7 @@ from streamner.formats.files import read_lines
 
 # Each is a module of this package with a function `recipe()`.
 PRESETS = {
-    "tweets": "the shipped model's word representations, with lexical features",
+    "tweets": "the shipped model's labels, names and word representations, with lexical features",
     "lexical": "words, affixes and shapes, from the corpus alone",
     "iitp": "the features of Akhtar et al. (2015)",
     "hallym": "the features of Yang and Kim (2015)",

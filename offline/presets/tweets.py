@@ -1,4 +1,4 @@
-"""The lexical features, and what the shipped model knows about words. It suits any types."""
+"""The lexical features, and all that the shipped model knows. It suits any types."""
 
 from offline.presets import lexical
 from offline.presets.additions import representation_features
@@ -11,15 +11,20 @@ FEATURES = (
     *representation_features("cca"),
     *window("web.vector web.cluster200 web.cluster1000", (-1, 0, 1)),
     *window("bare web.cluster200|case web.cluster1000|case"),
+    *window("mined.match mined.match|case mined.types|case mined.trust|case parts.role|case"),
+    # The shipped model's own reading, which costs tagging twice and gains the most.
+    *window("shipped.tag shipped.tag|case shipped.tag|mined.types"),
+    *window("shipped.tag[-1]|shipped.tag|shipped.tag[1]"),
 )
 
 
 def recipe() -> Recipe:
     shipped = load_model()
+    # `names` is what the selections of 0.1.0 call the mined names.
+    resources = {**shipped.resources, "shipped": shipped.crf, "names": shipped.resources["mined"]}
     return Recipe(
-        FEATURES
-        + window("mined.match mined.match|case mined.types|case mined.trust|case parts.role|case"),
-        {**shipped.resources, "names": shipped.resources["mined"]},  # as 0.1.0's selections say
+        FEATURES,
+        resources,
         trainer=Sgd(epochs=15, rate=0.2, vector_rate=10),
         reads_text=True,
         credits=shipped.about.credits,

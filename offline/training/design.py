@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from offline.corpus import Sentence
+from offline.corpus import Marked, Sentence
 from offline.training.examples import Examples, Shape, frequent_keys
 from offline.training.recipe import Recipe
 from streamner.features.extractor import Extractor
@@ -126,7 +126,10 @@ def read(sentences: Sequence[Sentence], as_text: bool) -> tuple[Tokens, list[str
     if not as_text:
         labels = [label for sentence in sentences for label in sentence.labels]
         return Tokens.from_words([sentence.tokens for sentence in sentences]), labels
-    marked = [sentence.marked() for sentence in sentences]
-    tokens = tokenize([text for text, _ in marked], splits_compounds=True)
+    return read_marked([sentence.marked() for sentence in sentences], splits_compounds=True)
+
+
+def read_marked(marked: Sequence[Marked], splits_compounds: bool) -> tuple[Tokens, list[str]]:
+    tokens = tokenize([text for text, _ in marked], splits_compounds)
     spans = token_spans(tokens, [entities for _, entities in marked])
     return tokens, bio_labels(spans, len(tokens.starts))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from offline.training.examples import Examples, Shape
@@ -21,6 +22,16 @@ from streamner.jit import Floats, Ints, Records, Rows, inner, kernel
 
 TWEETS_PER_STEP = 50  # between updates of the transitions and of the learning rate
 NEGLIGIBLE = 1e-4  # a token's squared gradient below which it is not worth an update
+
+
+class Start(NamedTuple):
+    """Where to go on from. The transitions stay as they are."""
+
+    weights: Floats
+    transitions: Floats
+    squares: NDArray[np.floating]  # of the gradients that each row is taken to have had
+    moving: NDArray[np.bool_]  # the labels whose weights may change
+    bias: NDArray[np.floating]  # added to each label's score
 
 
 class Step(NamedTuple):
@@ -38,17 +49,24 @@ class Sgd:
     dropout: float = 0.0  # the share of sparse features hidden from each token
     seed: int = 0
 
-    def fit(self, parts: Sequence[Examples], shape: Shape) -> tuple[Floats, Floats]:
+    def fit(
+        self, parts: Sequence[Examples], shape: Shape, start: Start | None = None
+    ) -> tuple[Floats, Floats]:
         rng = np.random.default_rng(self.seed)
-        weights, start = blocks.zeros(shape.rows, shape.labels), no_scores(shape.labels)
+        weights, bias = blocks.zeros(shape.rows, shape.labels), no_scores(shape.labels)
         transitions = np.zeros((shape.labels, shape.labels), np.float32)
         squares = np.ones(shape.rows, np.float32)
         transition_squares = np.ones_like(transitions)
+        moving = blocks.padded(np.ones((1, shape.labels), np.float32))
+        if start:
+            weights[:, : shape.labels], transitions[:] = start.weights, start.transitions
+            squares[:], transition_squares[:] = start.squares, np.inf
+            moving[0, : shape.labels], bias[0, : shape.labels] = start.moving, start.bias
         turns = [n for _ in range(self.epochs) for n in rng.permutation(len(parts))]
         quiet = True if len(parts) < 20 else None
         for turn, number in enumerate(tqdm(turns, "Training", disable=quiet, leave=False)):
             part = parts[number]
-            longest = int(np.diff(part.bounds).max())
+            longest = int(np.diff(part.bounds).max(initial=0))
             shown = np.empty((longest, part.rows.shape[1]), np.int32)
             scores, odds = blocks.zeros(longest, shape.labels), Odds.room_for(longest, shape.labels)
             order = rng.permutation(len(part.bounds) - 1)
@@ -62,7 +80,8 @@ class Sgd:
                     shape.dense,
                     Step(rate, rate * self.vector_rate, self.dropout, noise),
                     Transitions.of(transitions),
-                    start,
+                    bias,
+                    moving,
                     weights,
                     squares,
                     gradient,
@@ -84,7 +103,8 @@ def _learn(
     dense: Records,
     step: Step,
     transitions: Transitions,
-    start: Floats,
+    bias: Floats,
+    moving: Floats,
     weights: Floats,
     squares: Floats,
     transition_gradient: Floats,
@@ -105,7 +125,7 @@ def _learn(
                 hidden = mix(noise, feature) < hidden_below
                 shown[token, feature] = 0 if hidden else rows[first + token, feature]
         own_words, wanted = words[first : first + length], labels[first : first + length]
-        score_chain(weights, shown, dense, own_words, vectors, start, scores)
+        score_chain(weights, shown, dense, own_words, vectors, bias, scores)
         forward_backward(scores, 0, length, (0, length), transitions, odds)
         previous = np.float32(0)
         for token in range(length):
@@ -115,6 +135,8 @@ def _learn(
             previous = square
             if square < NEGLIGIBLE:
                 continue
+            for column in range(0, scores.shape[1], BLOCK):
+                store(scores, token, column, load(scores, token, column) * load(moving, 0, column))
             for row in shown[token]:
                 if row:
                     squares[row] += square

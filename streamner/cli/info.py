@@ -5,7 +5,7 @@ import msgspec
 
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
-from streamner.model.directory import FORMAT, load_model
+from streamner.model.directory import format_of, load_model
 from streamner.model.weights import Crf, Resource
 from streamner.text.safe import for_terminal
 
@@ -23,9 +23,10 @@ model_option = click.option(
 def info(model: Path | None, as_json: bool) -> None:
     """Describe a model: its types, features, resources, scores and sources."""
     loaded = load_model(model)
-    facts = {
+    facts: dict[str, object] = {
         "id": loaded.id,
-        "format": FORMAT,
+        "format": format_of(model),
+        **({"parent": loaded.about.parent} if loaded.about.parent else {}),
         "languages": loaded.languages or "all",
         "types": loaded.types,
         "features": tuple(map(str, loaded.crf.features)),

@@ -79,6 +79,10 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     return model.as_stored(checksum)
 
 
+def format_of(path: Path | None) -> int:
+    return _read_manifest(path or SHIPPED)[0].format
+
+
 def _restore(manifest: _Manifest, content: bytes) -> Model:
     with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as arrays:
         resources = {

@@ -28,6 +28,7 @@ class About(msgspec.Struct, frozen=True):
     credits: tuple[str, ...] = ()
     scores: dict[str, dict[str, Any]] = {}  # by corpus, as `evaluate --json` prints them
     calibration: Calibration = Calibration()
+    parent: str | None = None  # the id of the model that it was continued from
 
 
 @dataclass(frozen=True, eq=False)
