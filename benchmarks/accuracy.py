@@ -1,6 +1,7 @@
 """The model card's figures and plot. It reads the test sets, so run it only on a finished model."""
 
 import gc
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ import streamner
 from benchmarks import peers
 from benchmarks.api import microseconds, recent_posts
 from offline.corpus import read_corpus
-from offline.evaluation import Evaluation, evaluate
+from offline.evaluation import Evaluation, evaluate, on_tokens
 from offline.public import public_file
 from offline.shipped.recipe import HELD_OUT
 from offline.training.calibration import calibration_error, outcomes
+from streamner.text.tokens import tokenize
 
 NOT_NAMES = set("CARDINAL DATE MONEY ORDINAL PERCENT QUANTITY TIME NORP LANGUAGE".split())  # noqa: SIM905
+ADDRESS = re.compile(r"@\w|\.\w+/|//")
 PEER_SECONDS = 10
 
 
@@ -71,14 +74,15 @@ def rivals(results, posts):
         "spaCy large": peers.spacy_ner("en_core_web_lg"),
         "bert-base-NER": peers.bert_ner(),
     }.items():
-        theirs = [Evaluation(ours.texts, ours.gold, tag(ours.texts)) for ours in results]
-        # As in the corpora, where a mention or a link is never an entity.
-        named = (
-            only(x, lambda text, kind: kind not in NOT_NAMES and not text.startswith(("@", "http")))
-            for x in theirs
-        )
+        theirs = []
+        for ours in results:
+            names = [[x for x in spans if x[2] not in NOT_NAMES] for spans in tag(ours.texts)]
+            # So that London counts for #London, and a name inside a mention or a link is dropped.
+            grown = on_tokens(names, tokenize(ours.texts, splits_compounds=True))
+            kept = only(Evaluation(ours.texts, grown, grown), lambda x, _: not ADDRESS.search(x))
+            theirs.append(Evaluation(ours.texts, ours.gold, kept.predicted))
         speed = 1e6 / microseconds(tag, posts, 256, PEER_SECONDS)
-        yield name, [result.scores.untyped.f1 for result in named], speed
+        yield name, [result.scores.untyped.f1 for result in theirs], speed
 
 
 def plot(points, file):

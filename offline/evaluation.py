@@ -75,7 +75,7 @@ def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = Fa
     predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
     if not from_text:
         tokens = tagger.tokenize(texts)
-        gold, predicted = _on_tokens(gold, tokens), _on_tokens(predicted, tokens)
+        gold, predicted = on_tokens(gold, tokens), on_tokens(predicted, tokens)
         split = {n: sentence for n, sentence in enumerate(sentences) if not sentence.original}
         found = tagger.tag_tokens([sentence.tokens for sentence in split.values()])
         for (n, sentence), labels in zip(split.items(), found, strict=True):
@@ -87,7 +87,8 @@ def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = Fa
     return Evaluation(texts, gold, predicted)
 
 
-def _on_tokens(entities: list[list[Span]], tokens: Tokens) -> list[list[Span]]:
+def on_tokens(entities: list[list[Span]], tokens: Tokens) -> list[list[Span]]:
+    """Each text's entities, grown to whole tokens."""
     labels = bio_labels(token_spans(tokens, entities), len(tokens.starts))
     return list(map(in_characters, tokens.by_tweet(labels), tokens.spans()))
 

@@ -20,8 +20,7 @@ from streamner.tagging.tagger import Tagger
 # Posts that show a new type are far richer in it than the stream is, hence the caution.
 NEW_TYPES = Adjustment(Sgd(8, 0.2, 2), stiffness=0, floor=4, caution=1)
 ALL_WEIGHTS = Adjustment(Sgd(3, 0.25, 5), stiffness=60, floor=30)
-# A name must hold in harder places than it was practised in.
-NAMES = Adjustment(Sgd(12, 2.0), stiffness=np.inf, floor=1, caution=-2.5)
+NAMES = Adjustment(Sgd(12, 2.0), stiffness=np.inf, floor=1)
 
 
 def continued(parent: Model, sentences: Sequence[Sentence]) -> Model:

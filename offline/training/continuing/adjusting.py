@@ -27,7 +27,7 @@ class Adjustment(NamedTuple):
     trainer: Sgd
     stiffness: float
     floor: float
-    caution: float = 0.0  # a bias for entities in training only, so the weights end against them
+    caution: float = 0.0  # added to the moving types' scores in training only, so they end lower
 
 
 def adjusted(

@@ -22,6 +22,7 @@ from streamner.tagging.tagger import Entity, Tagger
 FEATURES = window("taught.match|case lower[-1]|taught.match taught.match|lower[1]")
 LONGEST = 12  # tokens
 PLACES_TO_PRACTISE = 10
+UNSURE = 0.5
 SURE = 0.75  # the confidence from which one correction does not overturn a name everywhere
 
 Verdicts = Counter[str | None]  # how many posts give a name each type, or none
@@ -30,7 +31,7 @@ ALONE: Place = Marked("", []), (0, 0, "")
 
 
 def corrected_names(taggers: Sequence[Tagger], marked: Sequence[Marked]) -> dict[str, Verdicts]:
-    """Each name that a tagger gets wrong somewhere, with all that the labels say of it."""
+    """Each name that a tagger gets wrong or barely right, with what the labels say of it."""
     verdicts: dict[str, Verdicts] = defaultdict(Counter)
     wrong: set[str] = set()
     found = zip(
@@ -39,6 +40,7 @@ def corrected_names(taggers: Sequence[Tagger], marked: Sequence[Marked]) -> dict
     for (text, entities), readings in zip(marked, found, strict=True):
         gold, guesses = set(entities), [set(map(_span, reading)) for reading in readings]
         wrong |= {text[a:b] for guess in guesses for a, b, _ in gold ^ guess}
+        wrong |= {e.text for reading in readings for e in reading if e.confidence < UNSURE}
         labelled = {(a, b): kind for a, b, kind in gold}
         said = {(text[a:b], labelled.get((a, b))) for a, b, _ in gold.union(*guesses)}
         for name, kind in sorted(said, key=str):
