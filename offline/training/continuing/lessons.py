@@ -78,10 +78,10 @@ def practice(
             for (_, span), reading in zip(trials, readings, strict=True)
         )
         familiar = all(judge(Words.of(name.split())) == KNOWN)
-        # One post is not enough to unmake a name, to make an ordinary word one, or to retype it.
-        doubtful = (
-            not kind or (name.islower() and familiar) or (kind in tagger.types and against >= SURE)
-        )
+        # One post cannot unmake a name, make a plain word one, or retype a known one.
+        plain_word = name.islower() and name.isalpha()
+        retyped = kind in tagger.types and against >= SURE
+        doubtful = not kind or (familiar and (plain_word or retyped))
         if posts > 2 * (verdicts.total() - posts) and posts >= (2 if doubtful else 1):
             if kind and not familiar:
                 trials += [_put(form, place) for form in _other_forms(name) for place in chosen[:4]]
