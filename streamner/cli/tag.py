@@ -18,7 +18,7 @@ from streamner.formats.post_files.batch import Batch
 from streamner.formats.post_files.readers import FILE_FORMATS, read_batches
 from streamner.messages.annotator import Annotator
 from streamner.messages.settings import TaggingSettings
-from streamner.messages.writers import WRITERS
+from streamner.messages.writers import WRITERS, writer_for
 from streamner.text.safe import for_terminal
 
 STANDARD_INPUT = Path("-")
@@ -76,7 +76,7 @@ def tag_files(
     annotator: Annotator, files: tuple[Path, ...], file_format: str, output_format: str
 ) -> bool:
     """Write to standard output as the posts arrive. Returns whether anything was unreadable."""
-    writer = WRITERS[output_format]
+    writer = writer_for(output_format, annotator.tagger.names)
     click.echo(writer.header, nl=False)
     failed, ignored = False, 0
     for path in files:

@@ -58,11 +58,12 @@ class Metrics:
 
         self.records = counter("records", "Input records, by how they ended.", "outcome", "reason")
         self.tweets = counter("tweets", "Posts published.")
-        self.skipped = counter("skipped_tweets", "Posts published untagged for their language.")
+        self.skipped = counter("skipped_tweets", "Posts that the model skipped for their language.")
         self.tokens = counter("tokens", "Tokens tagged.")
         self.words = counter("words", "Tokens that are words.")
         self.unknown_words = counter("unknown_words", "Words that the model has never seen.")
         self.entities = counter("entities", "Entities published.", "type")
+        self.watched = counter("watched_entities", "Entities published with a watched id.", "id")
         self.confidence = histogram("entity_confidence", "Confidence of entities.", CONFIDENCES)
 
         self.batch_seconds = histogram("batch_seconds", "Time from a poll to its commit.", SECONDS)
@@ -87,6 +88,7 @@ class Metrics:
         for result in "succeeded", "failed":
             self.reloads.labels(result)
         self._types: set[str] = set()
+        self._watched: set[str] = set()
 
     def serving(self, tagger: Tagger) -> None:
         self.model.clear()
@@ -96,6 +98,12 @@ class Metrics:
             if len(self._types) < MAX_TYPES:
                 self._types.add(name)
                 self.entities.labels(name)
+        watched = set(tagger.names.watched if tagger.names else ())
+        for gone in self._watched - watched:
+            self.watched.remove(gone)
+        for name in watched:  # from zero, so that a rate sees the first use
+            self.watched.labels(name)
+        self._watched = watched
 
     def reloaded(self, tagger: Tagger) -> None:
         self.serving(tagger)
@@ -124,6 +132,9 @@ class Metrics:
         self.confidence.observe([entity.confidence for entity in entities])
         for name, count in Tally([entity.type for entity in entities]).items():
             self.entities.labels(name if name in self._types else OTHER_TYPES).inc(count)
+        if self._watched:
+            for name, count in Tally([x.id for x in entities if x.id in self._watched]).items():
+                self.watched.labels(name).inc(count)
         self.tokens.inc(batch.tokens)
         self.words.inc(batch.words)
         self.unknown_words.inc(batch.unknown_words)

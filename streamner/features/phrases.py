@@ -14,7 +14,7 @@ Links are all one word to a model, as mentions are, but a list names a particula
 therefore takes two steps, its class and then its spelling, and most end at the first.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ from streamner.features.keys import (
 )
 from streamner.features.vocabulary import distinct_words, is_link
 from streamner.features.words import LOWER_CASE, key_of
-from streamner.jit import Ints, Records, inner, kernel, record_type
+from streamner.jit import Ints, Records, Rows, inner, kernel, record_type
 from streamner.text.characters import (
     DIGIT,
     KINDS,
@@ -46,11 +46,13 @@ from streamner.text.characters import (
     Chars,
     Kinds,
 )
-from streamner.text.scanner import AT, HASH
+from streamner.text.scanner import AT, DOLLAR, DOT, HASH
 from streamner.text.tokens import Tokens, tokenize
 
 LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
-MATCH = record_type("start end first_token end_token phrase")  # start and end count characters
+# Start and end count characters. A match by letters ignores the phrase's spaces and punctuation.
+MATCH = record_type("start end first_token end_token phrase by_letters")
+UNSPACED = 1 << 30  # a kind that an alphabet may give to the letters of scripts without spaces
 GOES_ON, PHRASE_SHIFT = 1, 1
 OTHER_HALF = np.uint64(32)  # a key's own bit goes by its high half, and an opening's by its low
 PHRASES_AT_ONCE = 5_000
@@ -70,9 +72,9 @@ class Alphabet(NamedTuple):
     lower: Chars
 
 
-_ALPHABET = Alphabet(KINDS.copy(), LOWER_CASE)
+ALPHABET = Alphabet(KINDS.copy(), LOWER_CASE)
 # In a hashtag, an accent or an Indic vowel sign belongs to its word as a small letter does.
-_ALPHABET.kinds[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
+ALPHABET.kinds[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
 
 
 class Trie(NamedTuple):
@@ -83,28 +85,51 @@ class Trie(NamedTuple):
 class PhraseIndex:
     def __init__(self, phrases: Sequence[str], splits_compounds: bool, longest: int) -> None:
         """Of equal phrases the first is found. Those of over `longest` tokens are left out."""
-        size = 1 << (BITS_FOR_A_PHRASE * len(phrases) // 8).bit_length()
-        bits = np.zeros(size, np.uint8)
-        runs = []
-        for first in range(0, len(phrases), PHRASES_AT_ONCE):
-            tokens = tokenize(phrases[first : first + PHRASES_AT_ONCE], splits_compounds)
-            positions, words = distinct_words(tokens)
-            lower = words.lower.keys[positions]
-            _note_openings(tokens, lower, _ALPHABET, bits)
-            most = 2 * len(lower) + len(tokens.bounds)  # two steps a token, a hashtag a phrase
-            keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int64)
-            count = _list_runs(tokens, lower, first, longest, _ALPHABET, keys, numbers)
-            runs.append((keys[:count].copy(), numbers[:count].copy()))
-        self.trie = Trie(empty_index(_count_distinct([keys for keys, _ in runs])), bits)
-        for keys, numbers in runs:
-            _enter(keys, numbers, self.trie)
+        batches = (
+            tokenize(phrases[first : first + PHRASES_AT_ONCE], splits_compounds)
+            for first in range(0, len(phrases), PHRASES_AT_ONCE)
+        )
+        keyed = ((tokens, lower_keys(tokens)) for tokens in batches)
+        self.trie = build_trie(keyed, len(phrases), longest, ALPHABET)
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
-        """The longest phrase at each place, from left to right."""
-        matches = np.empty(len(tokens.chars), MATCH)
-        places = np.empty(len(lower) + 1, np.int64)
-        count = _find(tokens, lower, self.trie, _ALPHABET, places, matches)
-        return matches[:count]
+        return find_phrases(tokens, lower, self.trie, ALPHABET, handles=False)
+
+
+def lower_keys(tokens: Tokens) -> Keys:
+    positions, words = distinct_words(tokens)
+    return words.lower.keys[positions]
+
+
+def build_trie(
+    batches: Iterable[tuple[Tokens, Keys]], phrases: int, longest: int, alphabet: Alphabet
+) -> Trie:
+    """From this many phrases in all, each batch with its `lower_keys`."""
+    bits = np.zeros(1 << (BITS_FOR_A_PHRASE * phrases // 8).bit_length(), np.uint8)
+    runs, earlier = [], 0
+    for tokens, lower in batches:
+        _note_openings(tokens, lower, alphabet, bits)
+        most = 2 * len(lower) + len(tokens.bounds)  # two steps a token, a hashtag a phrase
+        keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int32)
+        count = _list_runs(tokens, lower, earlier, longest, alphabet, keys, numbers)
+        runs.append((keys[:count].copy(), numbers[:count].copy()))
+        earlier += len(tokens.bounds) - 1
+    trie = Trie(empty_index(_count_distinct([keys for keys, _ in runs])), bits)
+    for keys, numbers in runs:
+        _enter(keys, numbers, trie)
+    return trie
+
+
+def find_phrases(
+    tokens: Tokens, lower: Keys, trie: Trie, alphabet: Alphabet, handles: bool
+) -> Records:
+    """The longest phrase at each place, from left to right.
+
+    With `handles`, a phrase's letters also match as a whole mention or cashtag.
+    """
+    matches = np.empty(len(tokens.chars), MATCH)
+    places = np.empty(len(lower) + 1, np.int64)
+    return matches[: _find(tokens, lower, trie, alphabet, handles, places, matches)]
 
 
 def _count_distinct(batches: list[Keys]) -> int:
@@ -121,7 +146,7 @@ def _list_runs(
     longest: int,
     alphabet: Alphabet,
     keys: Keys,
-    numbers: Ints,
+    numbers: Rows,
 ) -> int:
     text, count = phrases.chars, 0
     for phrase in range(len(phrases.bounds) - 1):
@@ -146,7 +171,7 @@ def _list_runs(
 
 
 @kernel
-def _enter(keys: Keys, numbers: Ints, trie: Trie) -> None:
+def _enter(keys: Keys, numbers: Rows, trie: Trie) -> None:
     index = trie.entries
     for at in range(len(keys)):
         _set_bit(trie.bits, keys[at] >> OTHER_HALF)
@@ -228,6 +253,7 @@ def _find(
     lower: Keys,
     trie: Trie,
     alphabet: Alphabet,
+    handles: bool,
     places: Ints,
     matches: Records,
 ) -> int:
@@ -239,7 +265,7 @@ def _find(
             trie.bits, mix(one, lower[min(token + 1, last)])
         )
         places[hopeful] = token
-        hopeful += opens | (sign == HASH) | (sign == AT)
+        hopeful += opens | (sign == HASH) | (sign == AT) | (sign == DOLLAR)
     count = line = done = 0
     for turn in range(hopeful):
         later = places[min(turn + AHEAD, hopeful - 1)]
@@ -257,8 +283,11 @@ def _find(
             done = matches[before]["end_token"]
         elif text[start] == HASH and end - start <= LONGEST_HASHTAG:
             count = _in_hashtag(text, start, end, trie, alphabet, matches, count)
+        elif handles and (text[start] == AT or text[start] == DOLLAR):
+            count += _as_handle(text, start, end, trie, alphabet, matches[count])
+        if first >= done:
             for match in matches[before:count]:
-                match["first_token"], match["end_token"] = first, first + 1
+                match["first_token"], match["end_token"], match["by_letters"] = first, first + 1, 1
     return count
 
 
@@ -287,6 +316,7 @@ def _longest(
         if number >> PHRASE_SHIFT:
             match["start"], match["end"] = tokens.starts[first], end
             match["first_token"], match["end_token"] = first, token + 1
+            match["by_letters"] = 0
             match["phrase"], found = (number >> PHRASE_SHIFT) - 1, True
         if not number & GOES_ON:
             break
@@ -332,10 +362,35 @@ def _in_hashtag(
 
 
 @inner
+def _as_handle(
+    text: Chars, sign: int, limit: int, trie: Trie, alphabet: Alphabet, match: Any
+) -> bool:
+    """Match all of a cashtag or mention, or failing that, all that comes before its host."""
+    host = sign + 1
+    while host < limit and text[host] != DOT and text[host] != AT:
+        host += 1
+    for end in (limit, host):
+        found = _number(trie, _join(_HASHTAG_SEED, text, sign, end, alphabet)) >> PHRASE_SHIFT
+        if found:
+            match["start"], match["end"], match["phrase"] = sign, end, found - 1
+        if found or host == limit:
+            break
+    return found > 0
+
+
+@inner
+def parts_letters(before: int, here: int) -> bool:
+    """In a script without spaces, a word may end at any letter that has all its marks."""
+    return bool((before | here) & UNSPACED) and not here & MODIFIER
+
+
+@inner
 def _word_ends(before: int, here: int, after: int) -> bool:
     """As in New|Delhi, NYC|Marathon, Euro|2016 and new|_york."""
     if not before & (LETTER | DIGIT):
         return False
+    if parts_letters(before, here):
+        return True
     if here & UPPER and before & LETTER:
         return bool(before & LOWER or after & LOWER)
     return not before & here & (LETTER | DIGIT)

@@ -1,51 +1,47 @@
 """Reads the user's lists: names with their types, and a gazetteer's phrases."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
 
-from streamner.errors import StreamnerError, UsageError
-from streamner.formats.files import read_lines
-from streamner.formats.tables import Header, Layout, MisplacedHeader, Table
+import numpy as np
 
-SUPPRESS = "-"  # the type of a name that is never an entity
-LONGEST_NAME = 100  # characters
+from streamner.errors import StreamnerError, UsageError
+from streamner.formats.files import chunks, open_input, read_lines
+from streamner.formats.names import Block, NameList, check_size
+from streamner.formats.tables import Layout, MisplacedHeader, Table
 
 _BACKUPS = ("~", "#", ".bak", ".old", ".orig", ".swp", ".tmp", ".dpkg-old", ".rpmsave")
 _HEADINGS = {
     "name": ("name", "names", "text", "entity", "phrase"),
     "type": ("type", "types", "label", "category", "kind", "entity_type"),
+    "id": ("id", "entity_id"),
+    "match": ("match",),
+    "watch": ("watch",),
 }
 _NAMES = Layout(_HEADINGS, ["name", "type"], "\t;,", is_list=True)
 _PHRASES = _NAMES._replace(required=["name"])
 _LINES_PER_BLOCK = 2000
+_SPARE_LINES = 1000  # for titles and headers
 
-Row = tuple[str, list[str]]  # where it is, in words, and its cells
 
-
-def read_names(source: Path | Mapping[str, str]) -> dict[str, str]:
-    """Each name with its type, from a file, a folder of files or a mapping."""
-    rows: Iterable[Row]
+def read_names(source: Path | Mapping[str, str], match: str = "auto") -> NameList:
+    """From a file, a folder of files, or a mapping from name to type."""
     if isinstance(source, Mapping):
-        rows = ((f"names[{name!r}]", [name, kind]) for name, kind in source.items())
-    else:
-        rows = (row for file in list_files(source) for row in _names_in(file))
-    names: dict[str, str] = {}
-    first_seen: dict[str, tuple[str, str]] = {}
-    for place, (name, kind) in rows:
-        if not (isinstance(name, str) and isinstance(kind, str) and name.strip() and kind.strip()):
-            raise UsageError(f"{place}: give both a name and a type, as text.")
-        if len(name) > LONGEST_NAME:
-            raise UsageError(f"{place}: a name may have at most {LONGEST_NAME} characters.")
-        earlier_place, earlier_kind = first_seen.setdefault(name.lower(), (place, kind))
-        if earlier_kind.lower() != kind.lower():
-            raise UsageError(
-                f"{place}: {name!r} is {kind!r} here but {earlier_kind!r} at "
-                f"{earlier_place}; keep one of them."
-            )
-        names[name] = kind
-    return names
+        check_size(len(source))
+        return NameList(_blocks_of_mapping(source), match)
+    files = list_files(source)
+    try:
+        _check_length(files)
+    except StreamnerError as error:
+        raise UsageError(str(error)) from error
+    tables = ((file, _open(file, _lines(file), _NAMES)) for file in files)
+    blocks = (
+        x for file, table in tables for x in _blocks(file, table, _NAMES, len(_NAMES.required))
+    )
+    return NameList(blocks, match)
 
 
 def read_phrases(file: Path) -> list[str]:
@@ -55,10 +51,10 @@ def read_phrases(file: Path) -> list[str]:
     tabbed = 2 * sum("\t" in line for line in written) > len(written)
     if not tabbed and {".csv", ".tsv"}.isdisjoint(map(str.lower, file.suffixes)):
         return written
-    table = _open(file, iter(lines), _PHRASES)
-    rows = list(_rows(file, table))
-    width = min((len(cells) for _, cells in rows), default=0)
-    return [name for _, (name,) in _required_cells(rows, table.header, _PHRASES, width)]
+    rows = (cells for x in _open(file, iter(lines), _PHRASES).batches() for _, cells in x.cells)
+    width = min(map(_width, rows), default=0)
+    blocks = _blocks(file, _open(file, iter(lines), _PHRASES), _PHRASES, width)
+    return [name for block in blocks for name in block.names]
 
 
 def typings(name: str) -> set[str]:
@@ -81,42 +77,75 @@ def list_files(path: Path) -> list[Path]:
     ]
 
 
-def _names_in(file: Path) -> Iterator[Row]:
-    table = _open(file, _lines(file), _NAMES)
-    return _required_cells(_rows(file, table), table.header, _NAMES, len(_NAMES.required))
+def _check_length(files: list[Path]) -> None:
+    """Counting lines is far quicker than reading them. A pipe can be read only once."""
+    lines = 0
+    for file in filter(Path.is_file, files):
+        with open_input(file) as stream:
+            for chunk in chunks(stream):
+                lines += chunk.count(b"\n") or chunk.count(b"\r")
+                check_size(lines - _SPARE_LINES, "lines")
 
 
-def _required_cells(
-    rows: Iterable[Row], header: Header, layout: Layout, width: int
-) -> Iterator[Row]:
+def _blocks_of_mapping(source: Mapping[str, str]) -> Iterator[Block]:
+    items = iter(source.items())
+    while pairs := list(islice(items, _LINES_PER_BLOCK)):
+        for name, kind in pairs:
+            if not all(isinstance(cell, str) and cell.strip() for cell in (name, kind)):
+                raise UsageError(f"names[{name!r}]: give both a name and a type, as text.")
+        names, types = zip(*pairs, strict=True)
+        empty = [""] * len(pairs)
+        yield Block(partial(_key_at, names), _tidied(names), _tidied(types), empty, empty, empty)
+
+
+def _blocks(file: Path, table: Table, layout: Layout, width: int) -> Iterator[Block]:
     """A row may be as wide as the header, or have `width` cells if there is none."""
-    columns = [header.columns[field] for field in layout.required]
-    width = len(_trimmed(header.names)) or width
-    for place, cells in rows:
-        chosen = [cells[column] for column in columns if column < len(cells) and cells[column]]
-        if len(chosen) < len(columns) or len(cells) > width or "\n" in "".join(chosen):
-            raise UsageError(
-                f"{place}: expected a {' and a '.join(layout.required)}, in columns parted by a "
-                "tab, comma or semicolon; put a name that holds the separator in double quotes, "
-                "and a header under any title."
-            )
-        yield place, [" ".join(cell.split()) for cell in chosen]
-
-
-def _rows(file: Path, table: Table) -> Iterator[Row]:
-    in_file = f"{file}, line"
-    for rows, problems in table.batches():
+    width = _width(table.header.names) or width
+    for numbered, problems in table.batches():
         for number, problem in problems:
-            raise UsageError(f"{in_file} {number}: {problem}.")
-        for number, cells in rows:
-            yield f"{in_file} {number}", _trimmed(cells)
+            raise UsageError(f"{file}, line {number}: {problem}.")
+        if not numbered:
+            continue
+        numbers, rows = zip(*numbered, strict=True)
+        place = partial(_line_at, file, np.array(numbers, np.int32))
+        # A wider row is cut just past the width, so that it can't widen all the others.
+        if max(map(len, rows)) > width:
+            rows = tuple([*row[:width], "".join(row[width:])] for row in rows)
+        columns = dict(enumerate(zip_longest(*rows, fillvalue="")))
+        empty = ("",) * len(rows)
+        cells = {x: columns.get(table.header.columns.get(x, -1), empty) for x in _HEADINGS}
+        tidy = {field: _tidied(column) for field, column in cells.items()}
+        faults = [[bool(cell.strip()) for cell in columns.get(width, ())]]
+        for field in layout.required:
+            if "" in tidy[field] or "\n" in "".join(cells[field]):
+                faults.append([not x.strip() or "\n" in x.strip() for x in cells[field]])
+        if faulty := [fault.index(True) for fault in faults if True in fault]:
+            raise UsageError(
+                f"{place(min(faulty))}: expected a {' and a '.join(layout.required)}, in columns "
+                "parted by a tab, comma or semicolon; put a name that holds the separator in "
+                "double quotes, and a header under any title and above any further columns."
+            )
+        yield Block(place, *tidy.values())
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _tidied(cells: Sequence[str]) -> Sequence[str]:
+    """With single spaces between words. Most columns have nothing else already."""
+    joined = " ".join(cells)
+    if not any(cells) or (joined.isprintable() and "  " not in f" {joined} "):
+        return cells
+    return [" ".join(cell.split()) for cell in cells]
+
+
+def _width(row: list[str]) -> int:
+    return max((count for count, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _key_at(names: Sequence[str], row: int) -> str:
+    return f"names[{names[row]!r}]"
+
+
+def _line_at(file: Path, lines: np.ndarray, row: int) -> str:
+    return f"{file}, line {lines[row]}"
 
 
 def _open(file: Path, lines: Iterator[str], layout: Layout) -> Table:

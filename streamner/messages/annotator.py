@@ -13,6 +13,7 @@ from streamner.tagging.tagger import Entity, load
 # Twitter marks posts of only links, hashtags or emoji with private codes such as qme, and art.
 UNDETERMINED = re.compile(r"und|zxx|mul|mis|art|q[a-z]{2}")
 LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_].*)?")
+CHECKSUM_DIGITS = 8
 
 
 class Annotator:
@@ -34,6 +35,9 @@ class Annotator:
         for index in skipped:
             texts[index] = ""
         found = self.tagger.tag_batch(texts)
+        foreign = self.tagger.tag_foreign([posts[index].text for index in skipped])
+        for index, entities in zip(skipped, foreign, strict=True):
+            texts[index], found[index] = posts[index].text, entities
         if self.settings.offsets == "utf-16":
             found = list(map(_in_utf16, texts, found))
         model = self.tagger.model.id
@@ -43,6 +47,10 @@ class Annotator:
         ]
         for index in skipped:
             messages[index].skipped = "language"
+        if self.tagger.names is not None:
+            checksum = self.tagger.names.checksum[:CHECKSUM_DIGITS]
+            for message in messages:
+                message.names = checksum
         return messages
 
     def _in_other_languages(self, posts: Sequence[Post]) -> list[int]:

@@ -16,3 +16,4 @@ class Message(msgspec.Struct, omit_defaults=True, gc=False):
     lang: str | None = None
     source: object = None
     skipped: Literal["language"] | None = None
+    names: str | None = None  # the start of the checksum of the user's list

@@ -5,11 +5,13 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import click
 import msgspec
 
+from streamner.formats.names import NameList
 from streamner.messages.message import Message
 from streamner.tagging.tagger import Entity
 from streamner.text.labels import label_tokens
@@ -19,6 +21,7 @@ from streamner.text.tokens import tokenize
 C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")  # JSON allows them raw, and terminals obey them
 COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 CONTEXT_CHARACTERS = 280
+CSV_COLUMNS = b"id,text,type,start,end,confidence,context"
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -66,7 +69,7 @@ def as_conll(messages: Sequence[Message]) -> bytes:
     return "".join(lines).encode()
 
 
-def as_csv(messages: Sequence[Message]) -> bytes:
+def as_csv(messages: Sequence[Message], with_ids: bool = False) -> bytes:
     table = io.StringIO()
     # Quoted, since a spreadsheet that splits on semicolons would find a formula in "a;=1+1".
     writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -75,9 +78,10 @@ def as_csv(messages: Sequence[Message]) -> bytes:
             first, last = entity.start - CONTEXT_CHARACTERS, entity.end + CONTEXT_CHARACTERS
             cells = (message.id or "", entity.text, entity.type, message.text[max(first, 0) : last])
             identifier, text, kind, context = (for_spreadsheet(for_terminal(c)) for c in cells)
-            writer.writerow(
-                (identifier, text, kind, entity.start, entity.end, entity.confidence, context)
-            )
+            row = [identifier, text, kind, entity.start, entity.end, entity.confidence, context]
+            if with_ids:
+                row.append(for_spreadsheet(for_terminal(entity.id or "")))
+            writer.writerow(row)
     return table.getvalue().encode()
 
 
@@ -85,5 +89,11 @@ WRITERS = {
     "jsonl": Writer(as_json_lines),
     "pretty": Writer(as_pretty, shows_offsets=False),
     "conll": Writer(as_conll, shows_offsets=False),
-    "csv": Writer(as_csv, header=b"id,text,type,start,end,confidence,context\n"),
+    "csv": Writer(as_csv, header=CSV_COLUMNS + b"\n"),
 }
+
+
+def writer_for(output_format: str, names: NameList | None) -> Writer:
+    if output_format == "csv" and names and names.has_ids:
+        return Writer(partial(as_csv, with_ids=True), header=CSV_COLUMNS + b",entity_id\n")
+    return WRITERS[output_format]

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from streamner.formats.names import NONE
 from streamner.jit import Ints, Records, kernel, record_type
 from streamner.model.model import Calibration
 from streamner.text.plain import Written, written_span
 from streamner.text.tokens import Tokens
 
-FINDING = record_type("start end type", floats="confidence")  # in `Tokens.chars`
+# Start and end are in `Tokens.chars`. `name` is a row of the user's list, or NONE.
+FINDING = record_type("start end type name", floats="confidence")
 
 
 def findings_of(spans: Records, tokens: Tokens, calibration: Calibration) -> Records:
@@ -40,7 +42,7 @@ def _from_spans(
         span, finding = spans[at], findings[at]
         finding["start"] = starts[span["first_token"]]
         finding["end"] = ends[span["end_token"] - 1]
-        finding["type"] = span["type"]
+        finding["type"], finding["name"] = span["type"], NONE
         against = (1 - span["probability"]) / span["probability"]
         finding["confidence"] = np.rint(1e4 / (1 + against**slope * np.exp(-intercept))) / 1e4
 

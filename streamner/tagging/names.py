@@ -1,60 +1,120 @@
 """The user's own names, which overrule the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamner.features.gazetteer import Gazetteer
 from streamner.features.keys import Keys
-from streamner.formats.name_lists import LONGEST_NAME, SUPPRESS, typings
-from streamner.jit import Ints, Records, kernel
+from streamner.features.phrases import PHRASES_AT_ONCE, build_trie, find_phrases, lower_keys
+from streamner.formats.names import ALWAYS, EXACT, LONGEST_NAME, NONE, SUPPRESS, NameList
+from streamner.jit import Records, Rows, inner, kernel
+from streamner.model.model import Model
 from streamner.tagging.findings import FINDING
+from streamner.tagging.ordinary import TRAITS, CommonWords, is_meant, spelling_of
+from streamner.tagging.pieces import alphabet, cut
+from streamner.text.characters import KINDS, Kinds
 from streamner.text.labels import type_spellings
-from streamner.text.tokens import Tokens
+from streamner.text.scanner import AT, DOLLAR
+from streamner.text.tokens import Tokens, tokenize
+
+
+class _Rows(NamedTuple):
+    """Of the list."""
+
+    types: Rows  # NONE for a suppressed name
+    matches: np.ndarray
+    twins: Rows
+    traits: Records
 
 
 class Names:
-    def __init__(self, names: Mapping[str, str], model_types: Sequence[str]) -> None:
-        spellings = type_spellings([*model_types, *names.values()])
-        self.types = (*model_types, *sorted(set(spellings.values()) - {*model_types, SUPPRESS}))
-        # A gazetteer's kinds count from 1: each type's number plus one, and then SUPPRESS.
-        numbers = {kind.lower(): number for number, kind in enumerate([*self.types, SUPPRESS], 1)}
-        kinds = {
-            typed: numbers[kind.lower()] for name, kind in names.items() for typed in typings(name)
-        }
-        self._gazetteer = Gazetteer(
-            list(kinds), np.array([*kinds.values()], np.int64), LONGEST_NAME
-        )
-        self._suppress = numbers[SUPPRESS]
+    def __init__(self, names: NameList, model: Model) -> None:
+        spellings = type_spellings([*model.types, *names.types])
+        self.types = (*model.types, *sorted(set(spellings.values()) - {*model.types, SUPPRESS}))
+        numbers = {kind.lower(): n for n, kind in enumerate(self.types)} | {SUPPRESS: NONE}
+        types = np.array([numbers[kind.lower()] for kind in names.types], np.int32)[names.kinds]
+        self._rows = _Rows(types, names.matches, names.twins, np.empty(len(names), TRAITS))
+        self._trie = build_trie(self._read(names, model), len(names), LONGEST_NAME, alphabet())
 
-    def overrule(self, tokens: Tokens, lower: Keys, findings: Records) -> Records:
-        matches = self._gazetteer.find(tokens, lower)
-        if len(matches) == 0:
-            return findings
-        merged = np.empty(len(findings) + len(matches), FINDING)
-        return merged[: _merge(findings, matches, self._gazetteer.kinds, self._suppress, merged)]
+    def _read(self, names: NameList, model: Model) -> Iterator[tuple[Tokens, Keys]]:
+        """The names in pieces, noting their traits on the way."""
+        common = CommonWords(model)
+        for first in range(0, len(names), PHRASES_AT_ONCE):
+            tokens = tokenize(names.names.rows(first, PHRASES_AT_ONCE), model.crf.splits_compounds)
+            tokens, lower = cut(tokens, lower_keys(tokens))
+            self._rows.traits[first : first + PHRASES_AT_ONCE] = common.traits(tokens, lower)
+            yield tokens, lower
+
+    def overrule(self, tokens: Tokens, lower: Keys, findings: Records, foreign: bool) -> Records:
+        """In a foreign text, the model's findings only help to judge the names, and are dropped."""
+        tokens, lower = cut(tokens, lower)
+        matches = find_phrases(tokens, lower, self._trie, alphabet(), handles=True)
+        if len(matches):
+            merged = np.empty(len(findings) + len(matches), FINDING)
+            count = _merge(findings, matches, tokens, self._rows, KINDS, foreign, merged)
+            findings = merged[:count]
+        return findings[findings["name"] != NONE] if foreign else findings
 
 
 @kernel
-def _merge(findings: Records, matches: Records, kinds: Ints, suppress: int, merged: Records) -> int:
-    """A name replaces every entity that it overlaps; a suppressed one, only its exact twin."""
-    count = at = 0
+def _merge(
+    findings: Records,
+    matches: Records,
+    tokens: Tokens,
+    rows: _Rows,
+    kinds: Kinds,
+    foreign: bool,
+    merged: Records,
+) -> int:
+    """A name replaces every entity that it overlaps; a suppressed one, only one of its own span."""
+    count = at = first = 0
     for match in matches:
         start, end = match["start"], match["end"]
-        while at < len(findings) and findings[at]["end"] <= start:
+        if tokens.chars[start] == AT:  # a handle's host is part of it
+            end = max(end, tokens.ends[match["first_token"]])
+        while first < len(findings) and findings[first]["end"] <= start:
+            first += 1
+        limit = first
+        while limit < len(findings) and findings[limit]["start"] < end:
+            limit += 1
+        row = _row_meant(match, tokens, rows, kinds, findings[first:limit], foreign)
+        if row == NONE:
+            continue
+        while at < first:
             merged[count] = findings[at]
             count, at = count + 1, at + 1
-        if kinds[match["phrase"]] == suppress:
-            if at < len(findings) and findings[at]["start"] == start and findings[at]["end"] == end:
+        if rows.types[row] == NONE:
+            if at < limit and findings[at]["start"] == start and findings[at]["end"] == end:
                 at += 1
             continue
-        while at < len(findings) and findings[at]["start"] < end:
-            at += 1
-        name = merged[count]
-        name["start"], name["end"] = start, end
-        name["type"], name["confidence"] = kinds[match["phrase"]] - 1, 1.0
+        name, at = merged[count], limit
+        name["start"], name["end"], name["name"] = start, end, row
+        name["type"], name["confidence"] = rows.types[row], 1.0
         count += 1
     for finding in findings[at:]:
         merged[count] = finding
         count += 1
     return count
+
+
+@inner
+def _row_meant(
+    match: Any, tokens: Tokens, rows: _Rows, kinds: Kinds, nearby: Records, foreign: bool
+) -> int:
+    """The first of the twins whose rule accepts this match, or NONE."""
+    row, text, start = match["phrase"], tokens.chars, match["start"]
+    while row != NONE:
+        name = rows.traits[row]
+        if name["mention"] and match["by_letters"] and (text[start] == AT or text[start] == DOLLAR):
+            meant = False  # @some_bot and @somebot are two accounts
+        elif rows.matches[row] == EXACT:
+            meant = spelling_of(text, start, match["end"], kinds).key == name["spelling"]
+        elif rows.matches[row] == ALWAYS or rows.types[row] == NONE:
+            meant = True
+        else:
+            meant = is_meant(name, match, tokens, kinds, nearby, foreign)
+        if meant:
+            break
+        row = rows.twins[row]
+    return row  # type: ignore[no-any-return]

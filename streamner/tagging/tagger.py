@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from streamner.crf.spans import TOKEN_SPAN, find_spans, roles_of
 from streamner.errors import UsageError
 from streamner.features.attributes import BUILT_IN
 from streamner.formats.name_lists import read_names
+from streamner.formats.names import NONE, NameList
 from streamner.jit import Records
 from streamner.model.directory import load_model
 from streamner.model.model import Model
@@ -29,10 +31,11 @@ TOKENS_AT_ONCE = 10_000
 COMMON_WORDS = 16_000
 
 
-class Entity(msgspec.Struct, frozen=True, gc=False):
+class Entity(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
     """A name in a text. `start` and `end` slice `text` out of the string that was tagged.
 
     `confidence` is the probability that exactly this span has this type, to four decimals.
+    `id` is the one that your list gives this name, if any.
     """
 
     text: str
@@ -40,29 +43,31 @@ class Entity(msgspec.Struct, frozen=True, gc=False):
     start: int
     end: int
     confidence: float
+    id: str | None = None
 
 
 class Tagger:
     """Finds entities in texts. `streamner.load` makes one, and describes these arguments.
 
     It may be shared between threads, which take turns, and may be pickled. `types` holds the
-    types that it can return, and `model.id` names its model.
+    types that it can return, `model.id` names its model, and `names` is your list, if it has one.
     """
 
     def __init__(
         self,
         model: Model,
-        names: Mapping[str, str] | None = None,
+        names: NameList | Mapping[str, str] | None = None,
         types: Iterable[str] | None = None,
         min_confidence: float = 0.0,
     ) -> None:
         self.model = model
-        self._names = Names(names, model.types) if names else None
+        self.names = read_names(names) if isinstance(names, Mapping) else names
+        self._names = Names(self.names, model) if self.names else None
         self._all_types = self._names.types if self._names else model.types
         self.types = _chosen(self._all_types, types)
         if not 0 <= min_confidence <= 1:
             raise UsageError(f"The least confidence must be from 0 to 1, not {min_confidence}.")
-        self._options = (names, self.types, min_confidence)
+        self._options = (self.names, self.types, min_confidence)
         self._thresholds = np.array(
             [min_confidence if kind in self.types else np.inf for kind in self._all_types]
         )
@@ -112,13 +117,20 @@ class Tagger:
         Raises:
             TypeError: An item is not a `str`, or `texts` is itself one string.
         """
+        return self._in_pieces(texts, foreign=False)
+
+    def tag_foreign(self, texts: Iterable[str]) -> list[list[Entity]]:
+        """Like `tag_batch`, for languages that the model does not cover: finds only your names."""
+        return self._in_pieces(texts, foreign=True) if self._names else [[] for _ in texts]
+
+    def _in_pieces(self, texts: Iterable[str], foreign: bool) -> list[list[Entity]]:
         texts = listed(texts, "texts")
         found: list[list[Entity]] = []
         try:
             # The results hold no cycles, yet their lists would set off collection after collection.
             with collection_paused():
                 for piece in pieces(texts, CHARACTERS_AT_ONCE):
-                    found += self._entities(piece)
+                    found += self._entities(piece, foreign)
         except TypeError:  # checking only now spares a good batch the cost
             check_strings(texts, "text")
             raise
@@ -145,24 +157,34 @@ class Tagger:
         """The texts as this tagger's model reads them."""
         return tokenize(texts, self.model.crf.splits_compounds)
 
-    def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
+    def _entities(self, texts: Sequence[str], foreign: bool = False) -> list[list[Entity]]:
         tokens, types = self.tokenize(texts), self._all_types
         found: list[list[Entity]] = [[] for _ in texts]
-        for text, start, end, kind, confidence in placed(self._find(tokens), tokens):
-            found[text].append(Entity(texts[text][start:end], types[kind], start, end, confidence))
+        findings = self._find(tokens, foreign)
+        rows = zip(placed(findings, tokens), self._ids(findings), strict=False)
+        for (text, start, end, kind, confidence), own_id in rows:
+            entity = Entity(texts[text][start:end], types[kind], start, end, confidence, own_id)
+            found[text].append(entity)
         return found
 
-    def _find(self, tokens: Tokens) -> Records:
+    def _ids(self, findings: Records) -> Iterable[str | None]:
+        if self.names is None or not self.names.has_ids:
+            return repeat(None)
+        ids = self.names.ids
+        return [None if row == NONE else ids[row] or None for row in findings["name"].tolist()]
+
+    def _find(self, tokens: Tokens, foreign: bool = False) -> Records:
         spans, scorer = np.empty(len(tokens.starts), TOKEN_SPAN), self._scorer
         with scorer.lock:
             labels, scores, odds, extras = scorer.decode(tokens)
             count = find_spans(
                 labels, scores, tokens.lines, scorer.transitions, self._roles, odds, spans
             )
-            self._familiarity.count(extras["familiarity"])
+            if not foreign:
+                self._familiarity.count(extras["familiarity"])
         findings = findings_of(spans[:count], tokens, self._calibration)
         if self._names:
-            findings = self._names.overrule(tokens, extras["lower"], findings)
+            findings = self._names.overrule(tokens, extras["lower"], findings, foreign)
         if self._filters:
             findings = findings[findings["confidence"] >= self._thresholds[findings["type"]]]
         return findings
@@ -174,6 +196,7 @@ def load(
     names: str | os.PathLike[str] | Mapping[str, str] | None = None,
     types: Iterable[str] | None = None,
     min_confidence: float = 0.0,
+    match: str = "auto",
 ) -> Tagger:
     """Returns a tagger.
 
@@ -182,14 +205,15 @@ def load(
         names: Your own names: a file, a folder of files, or a mapping from name to type.
         types: Keep only entities of these types, written in any case. The default is all.
         min_confidence: Keep only entities with at least this confidence, from 0 to 1.
+        match: How names match unless their rows say: `auto`, `always` or `exact`.
 
     Raises:
         StreamnerError: The model is missing or damaged, or a name, a type or the confidence is
             not valid. Its message gives the cause and the remedy.
     """
-    if names is not None:
-        names = read_names(names if isinstance(names, Mapping) else Path(names))
-    return Tagger(load_model(path), names, types, min_confidence)
+    source = names if names is None or isinstance(names, Mapping) else Path(names)
+    name_list = None if source is None else read_names(source, match)
+    return Tagger(load_model(path), name_list, types, min_confidence)
 
 
 def _chosen(types: tuple[str, ...], wanted: Iterable[str] | None) -> tuple[str, ...]:

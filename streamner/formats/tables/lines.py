@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 
 from streamner.formats.posts import MAX_PAYLOAD_BYTES
 
@@ -61,6 +61,15 @@ class Lines:
         for _ in range(lines):
             self._waiting.popleft()
         self._before_row += lines
+
+    def take_unquoted(self, most: int) -> list[str]:
+        """The lines at hand, if each is sure to be one short row. Otherwise none."""
+        lines = list(islice(self._waiting, most))
+        joined = "".join(lines)
+        if '"' in joined or len(joined) > LONGEST_ROW:
+            return []
+        self.skip(len(lines))
+        return lines
 
     def start_row(self) -> int:
         """The number of its first line."""

@@ -28,6 +28,7 @@ class Table:
         self._reader = csv.reader(
             self._lines, delimiter=header.delimiter, skipinitialspace=header.spaced, strict=True
         )
+        self._is_list = layout.is_list
         # Most TSV quotes nothing, and a tweet may open with a quote.
         self._may_be_unquoted = header.delimiter == "\t" and not layout.is_list
         # A header of one column shows no delimiter, so its commas may well be unquoted.
@@ -37,18 +38,27 @@ class Table:
         """The rows that have arrived, less empty ones and repeats of the header."""
         lines, names = self._lines, self.header.names
         while lines.at_hand() or lines.read_more():
-            rows = Rows([], [])
-            for _ in range(ROWS_PER_BATCH):
-                number = lines.start_row()
-                try:
-                    row = self._next_row()
-                    if any(map(str.strip, row)) and not (len(row) > 1 and row == names):
-                        rows.cells.append((number, row))
-                except BadRow as problem:
-                    rows.problems.append((number, str(problem)))
-                if not lines.at_hand():
-                    break
-            yield rows
+            rows = self._unquoted_rows() or self._rows_one_by_one()
+            repeat = names if len(names) > 1 else None
+            kept = [x for x in rows.cells if x[1] != repeat and any(map(str.strip, x[1]))]
+            yield Rows(kept, rows.problems)
+
+    def _unquoted_rows(self) -> Rows | None:
+        """A short cut for lists, which seldom quote anything."""
+        first = self._lines.start_row()
+        lines = self._lines.take_unquoted(ROWS_PER_BATCH) if self._is_list else []
+        rows = list(enumerate(csv.reader(lines, self._reader.dialect), first))
+        return Rows(rows, []) if rows else None
+
+    def _rows_one_by_one(self) -> Rows:
+        rows = Rows([], [])
+        while self._lines.at_hand() and len(rows.cells) + len(rows.problems) < ROWS_PER_BATCH:
+            number = self._lines.start_row()
+            try:
+                rows.cells.append((number, self._next_row()))
+            except BadRow as problem:
+                rows.problems.append((number, str(problem)))
+        return rows
 
     def _next_row(self) -> list[str]:
         lines = self._lines
