@@ -6,7 +6,6 @@ import random
 import resource
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -93,7 +92,6 @@ def brands(shown):
         tagged = zip(posts, tagger.tag_batch(posts), strict=True)
         hits[match] = [(post, entity) for post, found in tagged for entity in found]
         print(f"{match}: {len(hits[match]):,} matches in {len(posts):,} posts")
-    print(Counter(entity.text.lower() for _, entity in hits["auto"]).most_common(len(BRANDS)))
     for post, entity in random.Random(shown).sample(hits["auto"], shown):
         before, after = post[: entity.start][-CONTEXT:], post[entity.end :][:CONTEXT]
         print(for_terminal(f"{before}[[{entity.text}]]{after}"))

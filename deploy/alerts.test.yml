@@ -167,3 +167,31 @@ tests:
           - exp_labels: {job: streamner, severity: ticket}
             exp_annotations:
               summary: The model has never seen a quarter of the words that it reads.
+
+  - name: A tenfold rise is a spike, unlike a busy name, a few uses, a restart or a new id
+    interval: 1m
+    input_series:
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="rising"}
+        values: 0+2x100 220+20x99
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="silent"}
+        values: 0x100 10+10x99
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="busy"}
+        values: 0+500x200
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="few"}
+        values: 0x100 1+1x99
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="restarted"}
+        values: 0+50x100 0+50x99
+      - series: streamner_watched_entities_total{job="streamner", instance="a", id="new"}
+        values: _x88 0+50x112
+    alert_rule_test:
+      - {alertname: StreamnerNameSpike, eval_time: 100m, exp_alerts: []}
+      - alertname: StreamnerNameSpike
+        eval_time: 110m
+        exp_alerts:
+          - exp_labels: {job: streamner, id: rising, severity: ticket}
+            exp_annotations:
+              summary: A watched name is used over five times as often as in the hour before.
+          - exp_labels: {job: streamner, id: silent, severity: ticket}
+            exp_annotations:
+              summary: A watched name is used over five times as often as in the hour before.
+      - {alertname: StreamnerNameSpike, eval_time: 160m, exp_alerts: []}

@@ -79,3 +79,15 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: The model has never seen a quarter of the words that it reads.
+
+      - alert: StreamnerNameSpike
+        # An id that has been watched for under 75 minutes has no rate of its own yet.
+        expr: |
+          sum by (job, id) (rate(streamner_watched_entities_total[10m]))
+          > 5 * sum by (job, id) (rate(streamner_watched_entities_total[1h] offset 15m))
+          and sum by (job, id) (increase(streamner_watched_entities_total[10m])) >= 20
+          and sum by (job, id) (streamner_watched_entities_total offset 75m)
+        for: 2m
+        labels: {severity: ticket}
+        annotations:
+          summary: A watched name is used over five times as often as in the hour before.

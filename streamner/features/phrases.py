@@ -90,7 +90,7 @@ class PhraseIndex:
             for first in range(0, len(phrases), PHRASES_AT_ONCE)
         )
         keyed = ((tokens, lower_keys(tokens)) for tokens in batches)
-        self.trie = build_trie(keyed, len(phrases), longest, ALPHABET)
+        self.trie = build_trie(keyed, len(phrases), longest, ALPHABET, handles=False)
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
         return find_phrases(tokens, lower, self.trie, ALPHABET, handles=False)
@@ -102,21 +102,30 @@ def lower_keys(tokens: Tokens) -> Keys:
 
 
 def build_trie(
-    batches: Iterable[tuple[Tokens, Keys]], phrases: int, longest: int, alphabet: Alphabet
+    batches: Iterable[tuple[Tokens, Keys]],
+    phrases: int,
+    longest: int,
+    alphabet: Alphabet,
+    handles: bool,
 ) -> Trie:
-    """From this many phrases in all, each batch with its `lower_keys`."""
+    """From this many phrases in all, each batch with its `lower_keys`.
+
+    With `handles`, the letters of @Acme stand for Acme, if that is a phrase too.
+    """
     bits = np.zeros(1 << (BITS_FOR_A_PHRASE * phrases // 8).bit_length(), np.uint8)
     runs, earlier = [], 0
     for tokens, lower in batches:
         _note_openings(tokens, lower, alphabet, bits)
         most = 2 * len(lower) + len(tokens.bounds)  # two steps a token, a hashtag a phrase
         keys, numbers = np.empty(most, np.uint64), np.empty(most, np.int32)
-        count = _list_runs(tokens, lower, earlier, longest, alphabet, keys, numbers)
+        count = _list_runs(tokens, lower, earlier, longest, alphabet, handles, keys, numbers)
         runs.append((keys[:count].copy(), numbers[:count].copy()))
         earlier += len(tokens.bounds) - 1
     trie = Trie(empty_index(_count_distinct([keys for keys, _ in runs])), bits)
     for keys, numbers in runs:
-        _enter(keys, numbers, trie)
+        _enter(keys[numbers > 0], numbers[numbers > 0], trie)
+    for keys, numbers in runs:
+        _enter(keys[numbers < 0], -numbers[numbers < 0], trie)
     return trie
 
 
@@ -145,9 +154,11 @@ def _list_runs(
     earlier: int,
     longest: int,
     alphabet: Alphabet,
+    handles: bool,
     keys: Keys,
     numbers: Rows,
 ) -> int:
+    """A number is negative if its key is to be entered last, and so gives way to any other."""
     text, count = phrases.chars, 0
     for phrase in range(len(phrases.bounds) - 1):
         first, limit = phrases.bounds[phrase], phrases.bounds[phrase + 1]
@@ -165,7 +176,8 @@ def _list_runs(
             count += 1
             joined = _join(joined, text, start, end, alphabet)
         if joined != _HASHTAG_SEED:
-            keys[count], numbers[count] = joined, whole
+            gives_way = handles and text[phrases.starts[first]] == AT
+            keys[count], numbers[count] = joined, -whole if gives_way else whole
             count += 1
     return count
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -17,6 +17,7 @@ AUTO, ALWAYS, EXACT = range(3)
 MATCHES = {"auto": AUTO, "always": ALWAYS, "exact": EXACT}
 NONE = -1  # in place of a row's number
 _WATCHES = dict.fromkeys(["true", "yes", "1"], 1) | dict.fromkeys(["false", "no", "0", ""], 0)
+_ROW = np.dtype([("kind", "<i4"), ("match", "u1"), ("hash", "i8")])
 
 
 class Block(NamedTuple):
@@ -117,25 +118,19 @@ class NameList:
                 _refuse(block, row, f"at most {MOST_WATCHED:,} ids may be watched; watch fewer")
 
     def _link_twins(self, hashes: np.ndarray, place: Callable[[int], str]) -> np.ndarray:
-        """Refuses twins that disagree, unless each is exact and so has its own case."""
+        """Refuses twins that disagree, unless all are exact and so each has its own case."""
         twins = np.full(len(hashes), NONE, np.int32)
         order = hashes.argsort(kind="stable")
         repeats = np.flatnonzero(np.diff(hashes[order]) == 0)
-        last, first = NONE, NONE
-        spellings: dict[tuple[str, int], int] = {}
-        for before, row in zip(order[repeats].tolist(), order[repeats + 1].tolist(), strict=True):
-            if before != last:
-                first = tail = before
-                spellings, loose = {(self.names[first], self.matches[first]): first}, False
-            last, spelling = row, (self.names[row], self.matches[row])
-            loose |= self.matches[first] != EXACT or self.matches[row] != EXACT
-            for other in spellings.values() if loose and spelling not in spellings else ():
-                self._check_agreement(other, row, place)
-            if spelling in spellings:
-                self._check_agreement(spellings[spelling], row, place)
-            else:
-                spellings[spelling] = twins[tail] = row
-                tail = row
+        for run in np.split(repeats, np.flatnonzero(np.diff(repeats) > 1) + 1):
+            rows = order[run[0] : run[-1] + 2].tolist() if len(run) else []
+            all_exact = all(self.matches[row] == EXACT for row in rows)
+            distinct: dict[tuple[str, int], int] = {}
+            for row in rows:
+                same = distinct.setdefault((self.names[row], self.matches[row]), row)
+                self._check_agreement(same if all_exact else rows[0], row, place)
+            for row, twin in pairwise(distinct.values()):
+                twins[row] = twin
         return twins
 
     def _check_agreement(self, earlier: int, row: int, place: Callable[[int], str]) -> None:
@@ -156,9 +151,6 @@ class NameList:
         for column in self.names.content, self.ids.content, self.kinds.data, self.matches.data:
             digest.update(column)
         return digest.hexdigest()
-
-
-_ROW = np.dtype([("kind", "<i4"), ("match", "u1"), ("hash", "i8")])
 
 
 def check_size(count: int, unit: str = "names") -> None:

@@ -35,7 +35,8 @@ class Names:
         numbers = {kind.lower(): n for n, kind in enumerate(self.types)} | {SUPPRESS: NONE}
         types = np.array([numbers[kind.lower()] for kind in names.types], np.int32)[names.kinds]
         self._rows = _Rows(types, names.matches, names.twins, np.empty(len(names), TRAITS))
-        self._trie = build_trie(self._read(names, model), len(names), LONGEST_NAME, alphabet())
+        pieces = self._read(names, model)
+        self._trie = build_trie(pieces, len(names), LONGEST_NAME, alphabet(), handles=True)
 
     def _read(self, names: NameList, model: Model) -> Iterator[tuple[Tokens, Keys]]:
         """The names in pieces, noting their traits on the way."""

@@ -19,7 +19,8 @@ RARE, FAMILIAR, ORDINARY = range(3)
 COMMON_WORDS = 50_000
 # Steps of a lexicon's `capitals`: too little evidence, and capitalised 80% and 95% of the time.
 UNSEEN, MOSTLY_CAPITALISED, ALWAYS_CAPITALISED = 1, 7, 8
-SURE = 0.5  # the confidence from which the model counts as sure
+# The model's confidence that protects a longer name, and that needs no support from the case.
+SURE, CONVINCED = 0.5, 0.8
 LONGEST_ACRONYM = 3
 
 TRAITS = np.dtype(
@@ -110,13 +111,13 @@ def is_meant(
     if in_hashtag and name["words"] > 1:
         return bool(own_case or text[start] == HASH)
     if in_hashtag:  # where every word has a capital
-        return bool(text[start] == HASH and (own_case or confidence >= SURE))
+        return bool(text[start] == HASH and (own_case or confidence >= CONVINCED))
     if not own_case:
         is_acronym = name["capitals"] == name["letters"] <= LONGEST_ACRONYM
-        return confidence >= SURE and not is_acronym
-    if confidence > 0 or name["words"] > 1 or foreign:
+        return confidence >= CONVINCED and not is_acronym
+    if confidence >= CONVINCED or name["words"] > 1 or foreign:
         return True
-    return _stands_out(match, tokens, kinds)
+    return _stands_out(match, written.capitals, tokens, kinds)
 
 
 @inner
@@ -125,10 +126,17 @@ def _is_longer(finding: Any, match: Any) -> bool:
 
 
 @inner
-def _stands_out(match: Any, tokens: Tokens, kinds: Kinds) -> bool:
-    """Its capital is the writer's choice: it follows a small word, and no capital follows it."""
-    first, after, text = match["first_token"], match["end_token"], tokens.chars
+def _stands_out(match: Any, capitals: int, tokens: Tokens, kinds: Kinds) -> bool:
+    """Whether its capitals are the writer's choice, and not those of a sentence or a headline."""
+    first, limit, text = match["first_token"], match["end_token"], tokens.chars
     line = np.searchsorted(tokens.lines, first, side="right")
-    if first == tokens.lines[line - 1] or not kinds[text[tokens.starts[first - 1]]] & LOWER:
-        return False
-    return bool(after == tokens.lines[line] or not kinds[text[tokens.starts[after]]] & UPPER)
+    before = kinds[text[tokens.starts[first - 1]]] if first > tokens.lines[line - 1] else 0
+    after = kinds[text[tokens.starts[limit]]] if limit < tokens.lines[line] else 0
+    if _has_no_case(before) or _has_no_case(after):
+        return True
+    return bool(before & LOWER or (capitals > 1 and after & LOWER)) and not after & UPPER
+
+
+@inner
+def _has_no_case(kind: int) -> bool:
+    return kind & (LETTER | UPPER | LOWER) == LETTER

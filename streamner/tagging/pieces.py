@@ -25,7 +25,7 @@ _FIRST_UNSPACED, _LAST_UNSPACED = 0x0E00, 0x3FFFF
 @cache
 def alphabet() -> Alphabet:
     """One that marks the letters of those scripts."""
-    kinds = ALPHABET.kinds | KINDS & MODIFIER
+    kinds = (ALPHABET.kinds | KINDS & MODIFIER).astype(KINDS.dtype)
     scripts = "".join(rf"\p{{scx={script}}}" for script in _SCRIPTS)
     everything = decode(np.arange(_LAST_UNSPACED + 1, dtype=np.uint32))
     for run in regex.finditer(f"[{scripts}]+", everything, pos=_FIRST_UNSPACED):

@@ -212,7 +212,8 @@ def load(
             not valid. Its message gives the cause and the remedy.
     """
     source = names if names is None or isinstance(names, Mapping) else Path(names)
-    name_list = None if source is None else read_names(source, match)
+    with collection_paused():  # which would take a third of the time
+        name_list = None if source is None else read_names(source, match)
     return Tagger(load_model(path), name_list, types, min_confidence)
 
 

@@ -67,7 +67,8 @@ def test_metrics_are_well_formed_and_every_panel_has_data(pipeline, tmp_path):
     panels = json.loads((DEPLOY / "grafana-dashboard.json").read_text())["panels"]
     waiting = {target["expr"] for panel in panels for target in panel.get("targets", [])}
     assert len(waiting) > 15
-    daemon = pipeline.serve()
+    (tmp_path / "names.csv").write_text("name,type,id,watch\nLondon,geo-loc,london,true\n")
+    daemon = pipeline.serve(names=tmp_path / "names.csv")
 
     def has_data(query):
         query = query.replace("$job", "streamner").replace("$__rate_interval", "1m")

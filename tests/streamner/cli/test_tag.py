@@ -103,3 +103,11 @@ def test_conll_and_messages_can_both_be_trained_on(cli, names, tmp_path):
     from_conll, from_messages = read_corpus([tmp_path / "a.conll", tmp_path / "a.jsonl"])
     assert from_conll == from_messages._replace(original=None)
     assert [from_conll.tokens[a:b] for a, b, _ in spans(from_conll.labels)] == [["Oslo"], ["#Lima"]]
+
+
+def test_csv_gets_a_last_column_when_the_list_has_ids(cli, tmp_path):
+    (tmp_path / "names.csv").write_text("name,type,id\nOslo,city,=1\nZorblax,city,\n")
+    flags = "--names", tmp_path / "names.csv", "--types", "city", "--format", "csv"
+    rows = csv.reader(cli("tag", *flags, input="to Oslo and Zorblax").stdout.splitlines())
+    expected = [("text", "entity_id"), ("Oslo", "'=1"), ("Zorblax", "")]
+    assert [(row[1], *row[7:]) for row in rows] == expected

@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from streamner.daemon.batch import DEAD_LETTERED, PUBLISHED, Batch
-from streamner.daemon.dead_letters import Diagnosis, dead_letter, original
+from streamner.daemon.dead_letters import PREFIX, Diagnosis, dead_letter, original
 from streamner.daemon.records import Limits, Outgoing
 from streamner.messages.annotator import Annotator
 from streamner.messages.settings import TaggingSettings
 
 KEYS = st.none() | st.binary(max_size=300)
-HEADERS = st.lists(st.tuples(st.text(max_size=20), st.binary(max_size=300)), max_size=3)
+HEADER_NAMES = st.text(max_size=20).filter(lambda name: not name.startswith(PREFIX))
+HEADERS = st.lists(st.tuples(HEADER_NAMES, st.binary(max_size=300)), max_size=3)
 PAGES = st.lists(st.text(max_size=400), max_size=3).map(
     lambda texts: json.dumps({"data": [{"id": "1", "text": text} for text in texts]}).encode()
 )

@@ -18,6 +18,7 @@ def test_the_reference_gives_every_metric_with_its_type_labels_and_help():
     metrics = Metrics()
     metrics.serving(streamner.load())
     metrics.lag.labels("tweets", 0)
+    metrics.watched.labels("acme")
     exported = [
         (
             family.name + "_total" * (family.type == "counter"),

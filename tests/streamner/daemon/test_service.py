@@ -70,6 +70,10 @@ class Rig(MemoryCluster):
     def metric(self, name):
         return sum(sample.value for sample in self._samples if sample.name == f"streamner_{name}")
 
+    def watched(self):
+        name = "streamner_watched_entities_total"
+        return {x.labels["id"]: x.value for x in self._samples if x.name == name}
+
     def messages(self):
         return [json.loads(record.value) for record in self.logs[OUTPUT]]
 
@@ -209,3 +213,16 @@ def test_a_stop_does_not_wait_out_a_back_off(rig):
     rig.script("connect", stop_and_fail)
     rig.serve()
     assert (rig.delays(), rig.clock.now, rig.events("assigned")) == ([0.25], 0, [])
+
+
+def test_watched_ids_are_counted_and_follow_a_reload(rig, tmp_path):
+    old, new = tmp_path / "old.tsv", tmp_path / "new.tsv"
+    kept = 'name\ttype\tid\twatch\nZorblax\tfirm\tz\\"}\ttrue\nZRBX\tfirm\tz\\"}\nQuux\tfirm\tq\n'
+    old.write_text(kept + "Blorp\tfirm\tgone\ttrue\n")
+    new.write_text(kept + "Zibzab\tfirm\tunseen\tTRUE\n")
+    rig.send("zorblax, Quux and Blorp")
+    rig.script("idle", reload, lambda: rig.send("buy $ZRBX"))
+    rig.serve(reread=lambda: TaggingSettings(names=new), names=old)
+
+    assert rig.watched() == {'z\\"}': 2, "unseen": 0}
+    assert len({message["names"] for message in rig.messages()}) == 2

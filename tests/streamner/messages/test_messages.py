@@ -80,3 +80,16 @@ def test_offsets_are_exact_in_code_points_and_in_utf16(in_each_unit, text):
         assert covered.decode("utf-16-le") == entity["text"]
         assert previous_end <= entity["start"]
         previous_end = entity["end"]
+
+
+def test_ids_and_the_lists_checksum_reach_the_message_even_of_a_skipped_post(tmp_path):
+    (tmp_path / "names.csv").write_text("name,type,id\nApple,company,aapl\nZorblax,planet,\n")
+    annotator = Annotator(TaggingSettings(names=tmp_path / "names.csv", offsets="utf-16"))
+    post = {"text": "🎉 Apple abre en London y en Zorblax", "lang": "es"}
+    message = publish(annotator, json.dumps(post))
+    assert message["entities"] == [
+        {"text": "Apple", "type": "company", "start": 3, "end": 8, "confidence": 1, "id": "aapl"},
+        {"text": "Zorblax", "type": "planet", "start": 29, "end": 36, "confidence": 1},
+    ]
+    assert (message["skipped"], annotator.tagger.words_seen) == ("language", 0)
+    assert message["names"] == annotator.tagger.names.checksum[:8]
