@@ -38,7 +38,7 @@ BRANDS = [
     "Threads",
     "WHO",
 ]
-CONTEXT = 45  # characters
+CONTEXT = 40  # characters
 
 
 def write_names(path, count):
