@@ -80,7 +80,7 @@ chaos: .venv/has-dev ## Audit a million tweets through fifty faults, in both del
 model: .venv/spacy-lg ## Rebuild the shipped model from the stored labels and selection
 	$(BIN)/python -m offline.shipped.build
 
-BENCHMARKS ?= api memory names command daemon search offline accuracy correcting
+BENCHMARKS ?= api memory names command daemon search offline accuracy correcting sampling
 bench: .venv/has-bench .venv/spacy-sm .venv/spacy-lg ## Measure against peers and targets; BENCHMARKS=api runs one
 	for name in $(BENCHMARKS); do \
 		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.$$name || exit 1; \
