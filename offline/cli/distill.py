@@ -5,11 +5,12 @@ import click
 
 from offline.cli.options import POSITIVE, ModelOptions, corpus_argument, model_options
 from offline.cli.train import dev_option, finish
-from offline.corpus import untyped
+from offline.corpus import untyped, with_one_spelling
 from offline.distill.labels import label, read_labelled
 from offline.distill.sampling import choose
 from offline.distill.student import student_recipe, train_student
-from offline.distill.teachers import FineTuning, has_text, in_teachers_types, teacher_for
+from offline.distill.teachers import FineTuning, has_text, teacher_for, with_types_of
+from streamner import Tagger
 from streamner.formats.name_lists import list_files
 
 
@@ -61,11 +62,17 @@ def distill(
     options.output.mkdir(parents=True, exist_ok=True)
     tuning = FineTuning(teacher, epochs, learning_rate, seed)
     name, tagger = teacher_for(gold, tuning, options.output)
-    gold = gold if options.untyped else in_teachers_types(gold, tagger)
+    renamed: dict[str, str] = {}
+    if isinstance(tagger, Tagger) and not options.untyped:
+        gold = with_one_spelling(gold, tagger.types)
+        tagger, renamed = with_types_of(gold, tagger)
+        name = tagger.model.id
     labels = options.output / f"labels-{name[-8:]}-{seed}.jsonl"
     label(tagger, name, files, lines, labels, splits_compounds=has_text(gold))
     del tagger  # a transformer's memory is better spent on training
     taught = read_labelled(labels, files, count)
+    if renamed:
+        taught = [sentence.retyped(lambda kind: renamed.get(kind, kind)) for sentence in taught]
     taught = untyped(taught) if options.untyped else taught
     learn = partial(train_student, model_labelled=taught, recipe=recipe)
     finish(learn, gold, options, dev, held_out, options.output / "model")

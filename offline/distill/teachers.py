@@ -2,18 +2,23 @@
 
 import hashlib
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from offline.corpus import Sentence, with_one_spelling
+from offline.corpus import UNTYPED, Sentence
 from offline.distill.labels import Teacher
+from offline.evaluation import evaluate
+from offline.training.continuing import continued
 from offline.training.design import read, reads_mentions
 from streamner import Tagger, load
 from streamner.errors import UsageError
 from streamner.model.directory import MANIFEST
+
+ENOUGH_TO_RENAME = 3  # entities
 
 
 @dataclass(frozen=True)
@@ -59,15 +64,32 @@ def has_text(gold: Sequence[Sentence]) -> bool:
     return any(sentence.original for sentence in gold)
 
 
-def in_teachers_types(gold: Sequence[Sentence], teacher: Teacher) -> Sequence[Sentence]:
-    """A ready-made teacher that lacks a type would teach the student never to find it."""
-    if not isinstance(teacher, Tagger):
-        return gold
-    gold = with_one_spelling(gold, teacher.types)
+def with_types_of(gold: Sequence[Sentence], teacher: Tagger) -> tuple[Tagger, dict[str, str]]:
+    """The teacher once it has learned any further types of the corpus, and its types to rename.
+
+    Otherwise its tweets would teach the student never to find those.
+    """
     types = {label[2:] for sentence in gold for label in sentence.labels if label != "O"}
-    if lacking := sorted(types.difference(teacher.types)):
-        raise UsageError(
-            f"The teacher lacks the corpus's types {', '.join(lacking)}: "
-            "use a teacher that has them, or --untyped."
-        )
-    return gold
+    further = types.difference(teacher.types)
+    if not further:
+        return teacher, {}
+    if UNTYPED in further or teacher.types == (UNTYPED,):
+        raise UsageError("Only one of the teacher and the corpus tells types apart: add --untyped.")
+    return Tagger(continued(teacher.model, gold)), _renamed(teacher, gold, types)
+
+
+def _renamed(teacher: Tagger, gold: Sequence[Sentence], types: set[str]) -> dict[str, str]:
+    """Types that the corpus never uses and often calls by a further name, as PER for person."""
+    result = evaluate(teacher, gold)
+    found = Counter(kind for entities in result.predicted for _, _, kind in entities)
+    retyped = [
+        (old, new, count)
+        for (new, old), count in result.confusions().most_common()
+        if old not in types and new not in teacher.types
+    ]
+
+    def often(count: int, total: int) -> bool:
+        return count >= max(ENOUGH_TO_RENAME, total / 3)
+
+    own_scheme = often(sum(count for _, _, count in retyped), found.total())  # so rare types go too
+    return {old: new for old, new, n in reversed(retyped) if own_scheme or often(n, found[old])}

@@ -6,7 +6,7 @@ from offline.distill import labels
 from offline.distill.labels import label, read_labelled
 from offline.distill.mining import mine_names
 from offline.distill.sampling import choose, texts_of
-from offline.distill.teachers import in_teachers_types
+from offline.distill.teachers import with_types_of
 from offline.presets import preset
 from offline.scoring import score
 from offline.training import train
@@ -46,11 +46,43 @@ def test_the_student_learns_what_its_gold_tweets_lack(cli, teacher, tweets, tmp_
     assert f1(Tagger(train(gold, preset("lexical")))) < 80
 
 
-def test_a_ready_made_teacher_must_have_the_corpuss_types(teacher):
-    [agreed] = in_teachers_types([Sentence(["Oslo"], ["B-CITY"])], teacher)
-    assert agreed.labels == ["B-city"]
-    with pytest.raises(UsageError, match="lacks the corpus's types LOC"):
-        in_teachers_types([Sentence(["Oslo"], ["B-LOC"])], teacher)
+def test_the_student_learns_a_type_that_its_teacher_lacks(cli, teacher, tweets, tmp_path):
+    def food(sentences):
+        return [
+            Sentence([*s.tokens, "eat", "Sushi"], [*s.labels, "O", "B-food"]) for s in sentences
+        ]
+
+    gold = [s.retyped(str.upper) for s in toy.corpus(40) + food(toy.corpus(5, seed=4))]
+    with tweets.open("a") as file:
+        file.writelines("\n" + " ".join(s.tokens) for s in food(toy.corpus(500, seed=5)))
+    save_model(teacher.model, tmp_path / "teacher")
+    for _ in "first", "resumed":
+        done = cli(
+            *("distill", toy.write_conll(gold, tmp_path / "gold.conll"), "--tweets", tweets),
+            *("--teacher", tmp_path / "teacher", "--features", "lexical", "--output", tmp_path),
+        )
+        assert done.returncode == 0, done.stderr
+    student = streamner.load(tmp_path / "model")
+    assert [(e.text, e.type) for e in student.tag("we go to Oslo lol eat Sushi")] == [
+        ("Oslo", "city"),
+        ("Sushi", "FOOD"),
+    ]
+    assert f1(student) > 95
+    assert len(list(tmp_path.glob("labels-*"))) == 1
+
+
+def test_a_type_that_the_corpus_names_otherwise_is_renamed(teacher):
+    gold = [s.retyped(lambda kind: kind.replace("city", "LOC")) for s in toy.corpus(40)]
+    adapted, renamed = with_types_of(gold, teacher)
+    assert renamed == {"city": "LOC"}
+    assert [e.type for e in adapted.tag("we go to Oslo")] == ["LOC"]
+    assert with_types_of([Sentence(["to", "Oslo"], ["O", "B-port"])], teacher)[1] == {}
+    assert with_types_of(toy.corpus(40), teacher) == (teacher, {})
+
+
+def test_an_untyped_corpus_needs_the_option_for_a_typed_teacher(teacher):
+    with pytest.raises(UsageError, match="add --untyped"):
+        with_types_of([Sentence(["Oslo"], ["B-entity"])], teacher)
 
 
 def test_an_empty_folder_of_tweets_is_refused():
