@@ -1,7 +1,6 @@
 """The model card's figures and plot. It reads the test sets, so run it only on a finished model."""
 
 import gc
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import streamner
 from benchmarks import peers
 from benchmarks.api import microseconds, recent_posts
 from offline.corpus import read_corpus
+from offline.corpus.labels import ADDRESS
 from offline.evaluation import Evaluation, evaluate, on_tokens
 from offline.public import public_file
 from offline.shipped.recipe import HELD_OUT
@@ -18,7 +18,6 @@ from offline.training.calibration import calibration_error, outcomes
 from streamner.text.tokens import tokenize
 
 NOT_NAMES = set("CARDINAL DATE MONEY ORDINAL PERCENT QUANTITY TIME NORP LANGUAGE".split())  # noqa: SIM905
-ADDRESS = re.compile(r"@\w|\.\w+/|//")
 PEER_SECONDS = 10
 
 

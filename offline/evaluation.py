@@ -72,15 +72,16 @@ def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = Fa
     """
     marked = [sentence.marked() for sentence in with_one_spelling(sentences, tagger.types)]
     texts, gold = [text for text, _ in marked], [entities for _, entities in marked]
-    predicted = [[(e.start, e.end, e.type) for e in found] for found in tagger.tag_batch(texts)]
+    split = {n: x for n, x in enumerate(sentences) if not (from_text or x.original)}
+    found = tagger.tag_batch(["" if n in split else text for n, text in enumerate(texts)])
+    predicted = [[(e.start, e.end, e.type) for e in entities] for entities in found]
     if not from_text:
         tokens = tagger.tokenize(texts)
         gold, predicted = on_tokens(gold, tokens), on_tokens(predicted, tokens)
-        split = {n: sentence for n, sentence in enumerate(sentences) if not sentence.original}
-        found = tagger.tag_tokens([sentence.tokens for sentence in split.values()])
-        for (n, sentence), labels in zip(split.items(), found, strict=True):
-            gold[n] = marked[n].entities
-            predicted[n] = Sentence(sentence.tokens, labels).marked().entities
+    labelled = tagger.tag_tokens([sentence.tokens for sentence in split.values()])
+    for (n, sentence), labels in zip(split.items(), labelled, strict=True):
+        gold[n] = marked[n].entities
+        predicted[n] = Sentence(sentence.tokens, labels).marked().entities
     if {UNTYPED} in (set(tagger.types), {kind for tweet in gold for _, _, kind in tweet}):
         # One side tells no types apart, so the other's can be neither right nor wrong.
         gold, predicted = _without_types(gold), _without_types(predicted)

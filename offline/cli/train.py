@@ -99,16 +99,23 @@ def _go_on(
             "These labels have no types, and the model has: give each entity its type, as in "
             "B-person, and leave out --untyped."
         )
+    own = _types(in_types_of(parent, sentences))
+    if own and own.isdisjoint(map(str.lower, parent.types)):
+        click.echo(
+            "This corpus has none of the model's types, and the model will keep giving those too. "
+            "If yours are meant to replace them, leave out --from.",
+            err=True,
+        )
     model = continued(parent, sentences)
     if added := sorted(set(model.types) - set(parent.types)):
         click.echo(for_terminal(f"New types: {', '.join(added)}."))
-    click.echo(f"{'F1, typed / untyped':<24}{'before':>14}{'after':>16}")
-    taggers = Tagger(parent), Tagger(model)
+    taggers = {"before": Tagger(parent), "after": Tagger(model)}
     for name, labelled in ("the corrections", sentences), (dev.name if dev else "", held_out):
-        if labelled:
-            scores = (evaluate(x, in_types_of(model, labelled)).scores for x in taggers)
-            before, after = (f"{x.typed.f1:.2f} / {x.untyped.f1:.2f}" for x in scores)
-            click.echo(for_terminal(f"{name:<22}{before:>16}{after:>16}"))
+        for when, tagger in taggers.items() if labelled else ():
+            result = evaluate(tagger, in_types_of(model, labelled))
+            typed, untyped, errors = result.scores.typed, result.scores.untyped, [*result.errors()]
+            figures = f"F1 {typed.f1:.2f}, untyped {untyped.f1:.2f}, errors {len(errors):,}"
+            click.echo(for_terminal(f"On {name}, {when + ':':<7} {figures}"))
     if dev:
         model = with_scores(model, for_terminal(dev.name), in_types_of(model, held_out))
     options.save(model, options.output)

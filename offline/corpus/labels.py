@@ -12,6 +12,7 @@ from streamner.text.tokens import tokenize
 
 UNTYPED = "entity"  # the one type of a corpus or model that does not tell types apart
 LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
+ADDRESS = re.compile(r"@\w|\.\w+/|//")  # in a mention or a link
 TEXTS_AT_ONCE = 2_000
 LINE = re.compile(r"\S(?:[^\n\v\f\r\x85\u2028\u2029]*\S)?")  # less the white space around it
 
@@ -90,10 +91,11 @@ def in_characters(labels: Sequence[str], places: Sequence[tuple[int, int]]) -> l
 
 
 def distinct(sentences: Iterable[Sentence]) -> list[Sentence]:
-    """The first of each set of copies, in whatever case."""
+    """The first of each set of copies, whatever their case, links and mentions."""
     firsts: dict[str, Sentence] = {}
     for sentence in sentences:
-        firsts.setdefault(" ".join(sentence.tokens).casefold(), sentence)
+        words = (token for token in sentence.tokens if not ADDRESS.search(token))
+        firsts.setdefault(" ".join(words).casefold(), sentence)
     return list(firsts.values())
 
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from offline.words.counting import PERSONAL
 from streamner.features.attributes import SMALL, case
 from streamner.features.gazetteer import Gazetteer, numbered
 from streamner.features.vocabulary import distinct_words
+from streamner.features.words import as_matched
 from streamner.jit import Ints
 from streamner.text.labels import token_spans
 from streamner.text.tokens import tokenize
@@ -47,8 +48,9 @@ def mine_names(sentences: Sequence[Sentence], known: KnownNames | None = None) -
     examples, known = [sentence.marked() for sentence in distinct(sentences)], known or {}
     labelled = {(text[a:b], kind) for text, entities in examples for a, b, kind in entities}
     types = sorted({kind for _, kind in labelled}.union(*known.values()))
-    spellings = {_spelling(name) for name, _ in labelled}
-    names = [*known, *sorted(filter(_may_be_kept, spellings - set(map(_spelling, known))))]
+    listed = _spellings(known)
+    mined = set(_spellings(name for name, _ in labelled)).difference(listed)
+    names = [*listed, *sorted(filter(_may_be_kept, mined))]
     tally = _tally(names, types, examples)
 
     is_known = np.arange(len(names)) < len(known)
@@ -74,7 +76,7 @@ def mine_names(sentences: Sequence[Sentence], known: KnownNames | None = None) -
         is_known,
     )
     return Gazetteer(
-        [name.lower() for name, keep in zip(names, kept.tolist(), strict=True) if keep],
+        [name for name, keep in zip(names, kept.tolist(), strict=True) if keep],
         column(first, *evidence, np.where(tally.seen, 0, plainness)),
         LONGEST,
         {
@@ -85,8 +87,8 @@ def mine_names(sentences: Sequence[Sentence], known: KnownNames | None = None) -
     )
 
 
-def _spelling(name: str) -> str:
-    return " ".join(html.unescape(name).lower().split())
+def _spellings(names: Iterable[str]) -> list[str]:
+    return [" ".join(name.split()) for name in as_matched(list(map(html.unescape, names)))]
 
 
 def _may_be_kept(name: str) -> bool:
@@ -145,7 +147,7 @@ def _plainness(names: list[str], examples: Sequence[Marked]) -> Ints:
     level_of = dict(zip(spellings, levels.tolist(), strict=True))
 
     def of(name: str) -> int:
-        parts = re.findall(r"[\w']+", name.lower())
+        parts = re.findall(r"[\w']+", name)
         level = max([level_of.get(part, 2) for part in parts], default=2)
         return 1 + 3 * level + (min(len(parts), 2) if len(name) > 3 else 0)
 

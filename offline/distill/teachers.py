@@ -40,7 +40,8 @@ def teacher_for(gold: Sequence[Sentence], tuning: FineTuning, folder: Path) -> t
 
     from offline.distill.transformer import Transformer  # only now is torch needed
 
-    name = "teacher-" + hashlib.sha256(msgspec.json.encode([tuning, gold])).hexdigest()[:8]
+    lessons = [sentence if sentence.original else sentence[:2] for sentence in gold]
+    name = "teacher-" + hashlib.sha256(msgspec.json.encode([tuning, lessons])).hexdigest()[:8]
     if not (folder / name).exists():
         tokens, labels = read(gold, has_text(gold))
         teacher = Transformer.fine_tune(

@@ -2,19 +2,25 @@
 
 from dataclasses import replace
 
-from offline.distill.student import train_student
+from offline.distill.student import TRAINER, train_student
 from offline.presets import read_selection
 from offline.shipped.recipe import SELECTION, gold, posts, recipe
 from offline.training.calibration import calibrate
 from offline.training.scores import with_scores
+from offline.training.sgd import Averaged
 from streamner.features.feature import Feature
 from streamner.model.directory import SHIPPED, save_model
 from streamner.model.model import About
 
+RUNS = 4
+
 
 def main() -> None:
     features = tuple(map(Feature.parse, read_selection(SELECTION).features))
-    chosen, labelled = replace(recipe(), features=features), posts()
+    chosen, labelled = (
+        replace(recipe(), features=features, trainer=Averaged(TRAINER, RUNS)),
+        posts(),
+    )
     model = train_student(gold("train", "dev", "dev2015"), labelled.drawn + labelled.chosen, chosen)
     model = calibrate(
         replace(model, about=About("tweets-en", ("en",), chosen.credits)), labelled.dev

@@ -5,7 +5,7 @@ the thousands of small trainings of a search, and corpora too large for CRFsuite
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -94,6 +94,21 @@ class Sgd:
         if self.dropout:
             weights[: shape.dense["first_row"].min(initial=shape.rows)] *= 1 - self.dropout
         return weights[:, : shape.labels], transitions
+
+
+@dataclass(frozen=True)
+class Averaged:
+    """The mean of several runs, each in its own order. A linear model pays nothing for it."""
+
+    trainer: Sgd
+    runs: int
+
+    def fit(self, parts: Sequence[Examples], shape: Shape) -> tuple[Floats, Floats]:
+        weights, transitions = self.trainer.fit(parts, shape)
+        for run in range(1, self.runs):
+            more = replace(self.trainer, seed=self.trainer.seed + run).fit(parts, shape)
+            weights, transitions = weights + more[0], transitions + more[1]
+        return weights / np.float32(self.runs), transitions / np.float32(self.runs)
 
 
 @kernel

@@ -18,7 +18,7 @@ URL, MENTION, JOINT = encode("http://"), encode("@user"), encode("\N{HYPHEN}")
 # Pairs of what is written and what it is read as. An escape goes by its first letter.
 UNESCAPED = encode('a&l<g>q"')
 STRAIGHTENED = encode("\u2018'\u2019'\u201c\"\u201d\"")
-SMALL_W, BLANK = map(ord, "w ")
+SMALL_W = ord("w")
 ROOM_FOR_A_CLASS = len(URL) + 1
 
 
@@ -77,14 +77,14 @@ def _number(
     edges: Ints,
 ) -> int:
     for token in range(len(starts)):
-        source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
+        source, start, end = _as_read(text, starts, ends, token, reads_mentions)
         keys[token] = key_of(source, start, end)
     new = edges[0] = 0
     for token in range(len(starts)):
         expect(index, keys, token)
         entry = index[slot_of(index, keys[token])]
         if entry["key"] != keys[token]:
-            source, start, end = _as_read(text, starts[token], ends[token], reads_mentions)
+            source, start, end = _as_read(text, starts, ends, token, reads_mentions)
             edges[new + 1] = _spell(source, start, end, chars, edges[new])
             new += 1
             entry["key"], entry["number"] = keys[token], size + new
@@ -93,13 +93,16 @@ def _number(
 
 
 @inner
-def _as_read(text: Chars, start: int, end: int, reads_mentions: bool) -> tuple[Chars, int, int]:
+def _as_read(
+    text: Chars, starts: Ints, ends: Ints, token: int, reads_mentions: bool
+) -> tuple[Chars, int, int]:
+    start, end = starts[token], ends[token]
     if is_link(text, start, end):
         return URL, 0, len(URL)
     if end - start > 1 and text[start] == AT and not reads_mentions:
         return MENTION, 0, len(MENTION)
-    lone_hyphen = text[start] == HYPHEN and end - start == 1 and start > 0
-    if lone_hyphen and text[start - 1] > BLANK and text[end] > BLANK:
+    lone_hyphen = text[start] == HYPHEN and end - start == 1 and 0 < token < len(starts) - 1
+    if lone_hyphen and ends[token - 1] == start and starts[token + 1] == end:
         return JOINT, 0, len(JOINT)
     return text, start, end
 

@@ -21,6 +21,7 @@ from streamner.text.characters import (
     decode,
     encode,
 )
+from streamner.text.plain import plain
 from streamner.text.scanner import HASH
 from streamner.text.tokens import pack
 
@@ -114,6 +115,12 @@ class Words:
         keys = np.empty(len(self.edges) - 1, np.uint64)
         _hash(self.chars, self.edges, size, repeats, skip, keys)
         return keys
+
+
+def as_matched(names: Sequence[str]) -> list[str]:
+    """In plain small letters, as a gazetteer compares them. `str.lower` differs for İ and Σ."""
+    chars, edges, _ = plain(*pack(names))
+    return Words(chars, edges).lower.strings()
 
 
 @inner

@@ -32,7 +32,7 @@ AHEAD = 8  # tokens, between asking memory for a row and using it
 class Decoded(NamedTuple):
     labels: Ints  # of each token
     scores: Floats  # [token, label]
-    odds: Odds  # room for forward-backward on any of the tweets
+    odds: Odds  # room for forward-backward on any of the lines
     extras: dict[str, Keys]  # each token's value of the attributes that were asked for
 
 

@@ -14,6 +14,7 @@ LINE_BREAK, STYLED, INVISIBLE = (1 << bit for bit in range(15, 18))
 _CJK = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}"
 
 _PATTERNS = {
+    # With the invisible ones that part words in the scripts where `plain` keeps them.
     SPACE: r"[\s\p{Cc}\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]",
     UPPER: r"[\p{Lu}\p{Lt}]",
     LOWER: r"\p{Ll}",

@@ -9,6 +9,7 @@ import numpy as np
 from streamner.text.tokens import Tokens
 
 Span = tuple[int, int, str]  # start, end and type
+HYPHENS = set("-\u2010\u2011\uff0d")  # all that are read as the first
 
 
 def type_spellings(types: Iterable[str]) -> dict[str, str]:
@@ -73,7 +74,7 @@ def _cut_at_hyphens(
     text: str, tokens: Sequence[tuple[int, int]], entities: Sequence[Span]
 ) -> Sequence[tuple[int, int]]:
     beside = (at for start, end, _ in entities for at in (start - 1, end))
-    cuts = sorted({at + side for at in beside if text[at : at + 1] == "-" for side in (0, 1)})
+    cuts = sorted({at + side for at in beside if text[at : at + 1] in HYPHENS for side in (0, 1)})
     if not cuts:
         return tokens
     return [

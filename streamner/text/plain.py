@@ -22,6 +22,7 @@ from streamner.text.characters import (
     WORD,
     Chars,
     Kinds,
+    encode,
 )
 
 CODE_POINT_BITS = 21
@@ -29,6 +30,7 @@ FIRST_SHAPED_SCRIPT = 0x0590  # from Hebrew on, joiners are part of how words ar
 SOFT_HYPHEN = 0xAD
 STRIKES = "\u0305\u0332\u0333\u0334\u0335\u0336\u0337\u0338\u0359\u035f\u033e\u0489\u20dd\u20de"
 LOOKALIKES = {"\u2010": "-", "\u2011": "-", "\u2800": " ", "\u3164": " ", "\uffa0": " "}
+CJK_PUNCTUATION = encode("\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f")
 _NOWHERE = np.empty(0, np.int64)
 
 
@@ -109,7 +111,7 @@ def _rewrite(
     size = 0
     for at in range(len(chars)):
         char = int(chars[at])
-        if kinds[char] & (STYLED | INVISIBLE):
+        if kinds[char] & (STYLED | INVISIBLE) and not _may_end_link(chars, at):
             before = int(result[size - 1]) if size else 0
             if kinds[char] & INVISIBLE and not _shapes(char, before, kinds):
                 continue
@@ -122,6 +124,12 @@ def _rewrite(
         result[size], written.starts[size], written.ends[size] = char, at, at + 1
         size += 1
     return size
+
+
+@inner
+def _may_end_link(chars: Chars, at: int) -> bool:
+    """CJK punctuation straight after ASCII is no styling, and a link would run on through ours."""
+    return at > 0 and ord(" ") < chars[at - 1] < 0x80 and chars[at] in CJK_PUNCTUATION
 
 
 @inner

@@ -34,7 +34,9 @@ LONGEST_HOST = 100
 
 # Each choice ends in a space, and a longer one comes before its prefix.
 LINK_STARTS = encode("https:// http:// www. ")
-DOMAINS = encode("com org net edu gov info io ai app dev social fm tv ly uk ca au de fr xyz eu ")
+DOMAINS = encode(
+    "com org net edu gov info io ai app dev social fm tv ly uk ca au de fr xyz eu co blog "
+)
 CUT_SHORT = encode("... ")
 CLITICS = encode("s m d ve ll re ")
 ESCAPES = encode("&amp; &lt; &gt; &quot; ")
@@ -170,10 +172,12 @@ def _initials(text: Chars, kinds: Kinds, start: int) -> int:
 
 @inner
 def _host(text: Chars, kinds: Kinds, start: int, in_mention: bool) -> int:
-    """The rest of a host name or address. Its ending is common, or small before a path or in a
-    mention, since a full stop with no space after it is otherwise more likely."""
+    """The rest of a host name or address. A full stop with no space after it is common, so this
+    takes a usual ending, or two signs: a small ending, a mention, a second dot, a path."""
     at = end = start
+    dots = 0
     while at - start < LONGEST_HOST and (text[at] == DOT or text[at] == AT):
+        dots += text[at] == DOT
         label = at = at + 1
         while at - start < LONGEST_HOST and (kinds[at] & HANDLE or text[at] == HYPHEN):
             at += 1
@@ -181,7 +185,10 @@ def _host(text: Chars, kinds: Kinds, start: int, in_mention: bool) -> int:
             break
         if text[label - 1] == DOT and kinds[at] & (WORD | LINK) != WORD | LINK:
             small = at - label > 1 and _run(kinds, label, LOWER) == at
-            if one_of(text, label, DOMAINS) == at or (small and (in_mention or text[at] == SLASH)):
+            signs = (
+                small + in_mention + (dots > 1 and at - label > 1) + (small and text[at] == SLASH)
+            )
+            if signs > 1 or one_of(text, label, DOMAINS) == at:
                 end = at
     return end
 

@@ -14,6 +14,7 @@ from offline.corpus import UNTYPED, Sentence, untyped, with_one_spelling
 from offline.training.continuing import lessons
 from offline.training.continuing.adjusting import Adjustment, adjusted, with_labels
 from offline.training.sgd import Sgd
+from streamner.errors import UsageError
 from streamner.model.model import Model
 from streamner.tagging.tagger import Tagger
 
@@ -25,6 +26,8 @@ NAMES = Adjustment(Sgd(12, 2.0), stiffness=np.inf, floor=1)
 
 def continued(parent: Model, sentences: Sequence[Sentence]) -> Model:
     """The parent, with the sentences learned, and any types of theirs that it lacks."""
+    if "O" not in parent.crf.labels:
+        raise UsageError(f"{parent.id} has never seen a word that is no entity: train a new model.")
     marked = [sentence.marked() for sentence in in_types_of(parent, sentences)]
     types = sorted({kind for _, entities in marked for _, _, kind in entities}.union(parent.types))
     model = with_labels(parent, types)

@@ -14,7 +14,7 @@ from statistics import median
 from offline.corpus import Marked, Span
 from streamner.features.feature import window
 from streamner.features.gazetteer import Gazetteer, numbered
-from streamner.features.words import Words
+from streamner.features.words import Words, as_matched
 from streamner.model.model import Model
 from streamner.tagging.familiarity import KNOWN, Familiarity
 from streamner.tagging.tagger import Entity, Tagger
@@ -52,7 +52,7 @@ def with_names(model: Model, names: Mapping[str, Verdicts]) -> Model:
     """Each name is a kind of its own in the gazetteer `taught`, which keeps those taught before."""
     earlier = model.resources.get("taught")
     phrases = list(earlier.phrases) if isinstance(earlier, Gazetteer) else []
-    phrases = list(dict.fromkeys([*phrases, *(name.lower() for name in names)]))
+    phrases = list(dict.fromkeys([*phrases, *as_matched(list(names))]))
     features = tuple(dict.fromkeys(model.crf.features + FEATURES))
     resources = {**model.resources, "taught": Gazetteer(phrases, numbered(phrases), LONGEST)}
     return replace(model, crf=replace(model.crf, features=features), resources=resources)

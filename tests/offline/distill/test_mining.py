@@ -16,6 +16,7 @@ def posts(*marked):
 def test_a_persons_name_is_kept_only_from_several_different_posts():
     sentences = posts(
         *[("hi Ann Lee, Ann Lee", "Ann Lee/person")] * 5,
+        *[(f"hi Ann Lee, Ann Lee http://x.example/{n} @u{n}", "Ann Lee/person") for n in "ab"],
         ("bye Ann Lee", "Ann Lee/person"),
         *[(f"Bo Day wins {n}", "Bo Day/person") for n in range(3)],
         ("off to Lima", "Lima/city"),
@@ -35,6 +36,16 @@ def test_the_labels_outvote_the_list_on_a_type():
     gazetteer = mine_names(sentences, {"Lima": ["city"], "Oslo": ["city"]})
     types = dict(zip(gazetteer.phrases, gazetteer.columns["types"], strict=True))
     assert types["lima"] == types["rex"] != types["oslo"]
+
+
+def test_names_are_kept_as_they_are_matched():
+    sentences = posts(
+        ("in İzmir", "İzmir/a"),
+        ("to ᴏꜱʟᴏ", "ᴏꜱʟᴏ/a"),
+        ("at Oslo", "Oslo/a"),
+        ("\uff20bob", "\uff20bob/a"),
+    )
+    assert mine_names(sentences).phrases == ["izmir", "oslo"]
 
 
 def test_handles_and_links_are_never_names():

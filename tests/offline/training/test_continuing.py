@@ -69,6 +69,18 @@ def test_a_later_round_keeps_an_earlier_one_and_can_undo_it(shipped):
     assert not found(undone, "is quibix down?")
 
 
+@pytest.mark.parametrize("name", ["İzmirpaz", "ΟΔΥΣΣΕΥΣ"])
+def test_a_name_is_learned_whatever_its_letters(shipped, name):
+    model = continued(shipped, list(sentences_of([post(f"{name} won", **{name: "tvshow"})])))
+    assert found(model, f"{name} is here") == [(name, "tvshow")]
+
+
+def test_a_model_that_knows_only_entities_is_refused():
+    sentences = list(sentences_of([post("Oslo", Oslo="city")]))
+    with pytest.raises(streamner.StreamnerError, match="never seen a word that is no entity"):
+        continued(train(sentences, Recipe(window("lower"))), sentences)
+
+
 @settings(max_examples=10)
 @given(st.lists(st.sampled_from(["moon", "city"]), min_size=1, max_size=4), st.booleans())
 def test_any_model_learns_its_corrections_and_new_types(kinds, old):
@@ -88,8 +100,12 @@ def test_the_command_says_what_changed(cli, shipped, tmp_path):
     done = cli("train", corpus, "--from", "shipped", "--dev", dev, "--output", tmp_path / "model")
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert lines[0] == "New types: drug."
-    assert lines[2] == "the corrections 66.67 / 66.67 100.00 / 100.00"
-    assert lines[3] == "dev 100.00 / 100.00 100.00 / 100.00"
+    assert lines[1:5] == [
+        "On the corrections, before: F1 66.67, untyped 66.67, errors 1",
+        "On the corrections, after: F1 100.00, untyped 100.00, errors 0",
+        "On dev, before: F1 100.00, untyped 100.00, errors 0",
+        "On dev, after: F1 100.00, untyped 100.00, errors 0",
+    ]
     info = json.loads(cli("info", "--json", "--model", tmp_path / "model").stdout)
     assert (info["parent"], info["languages"]) == (shipped.id, ["en"])
 
@@ -106,6 +122,12 @@ def test_what_cannot_go_with_from_is_refused(cli, tmp_path, options, cause):
     corpus = write(tmp_path / "mine", post("in Oslo", Oslo="geo-loc"))
     done = cli("train", corpus, *options, "--output", tmp_path / "model")
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_other_types_alone_suggest_leaving_it_out(cli, tmp_path):
+    corpus = write(tmp_path / "mine", post("in Oslo", Oslo="LOC"))
+    done = cli("train", corpus, "--from", "shipped", "--output", tmp_path / "model")
+    assert (done.returncode, "leave out --from" in done.stderr) == (0, True)
 
 
 def test_the_shipped_types_alone_suggest_from(cli, tmp_path):

@@ -9,6 +9,7 @@ from offline.presets import preset
 from offline.scoring import score
 from offline.training import Lbfgs, Recipe, Sgd, Trial, design, train
 from offline.training.calibration import calibrate, calibration_error, outcomes
+from offline.training.sgd import Averaged
 from streamner.features.feature import window
 from streamner.features.gazetteer import Gazetteer
 from streamner.tagging.tagger import Tagger
@@ -104,3 +105,12 @@ def test_calibration_carries_over_to_other_tweets(data):
         for model in (overconfident, calibrate(overconfident, first))
     )
     assert after < before / 2
+
+
+def test_averaging_gives_the_mean_of_runs_with_successive_seeds():
+    def weights(trainer):
+        return train(toy.corpus(60), Recipe(window("lower case[1]"), trainer=trainer)).crf.weights
+
+    runs = [weights(Sgd(seed=seed)) for seed in (3, 4)]
+    assert abs(runs[0] - runs[1]).max() > 0.01
+    assert weights(Averaged(Sgd(seed=3), 2)) == pytest.approx((runs[0] + runs[1]) / 2)

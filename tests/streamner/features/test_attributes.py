@@ -68,6 +68,11 @@ def test_links_mentions_quotes_and_escapes_are_folded():
         assert read == ["http://", "http://", *mentions, "@", "it's", "A&E", "1.5/2"]
 
 
+def test_only_a_hyphen_between_two_tokens_is_a_joint():
+    numbers, words = distinct_words(tokenize(["-a-b\xa0-\xa0c\u2028-d-"], splits_compounds=True))
+    assert "".join(words.strings()[n] for n in numbers) == "-a\u2010b-c-d-"
+
+
 def test_an_offset_never_reaches_into_another_tweet():
     keys = Extractor(window("lower", (-1, 1)), {}, False).columns(tokenize(["a b", "c"])).keys
     assert (keys != 0).tolist() == [[False, True], [True, False], [False, False]]

@@ -18,8 +18,9 @@ def test_spans_grow_to_whole_tokens_unless_they_share_one(entities, tokens, labe
     assert found == (tokens.split(), labels.split())
 
 
-def test_a_compound_is_cut_beside_a_name_and_nowhere_else():
+@pytest.mark.parametrize("hyphen", "-\u2011\uff0d")
+def test_a_compound_is_cut_beside_a_name_and_nowhere_else(hyphen):
     found = label_tokens(
-        "US-led Jay-Z e-mail", [(0, 6), (7, 12), (13, 19)], [(0, 2, "x"), (7, 12, "y")]
+        f"US{hyphen}led Jay-Z e-mail", [(0, 6), (7, 12), (13, 19)], [(0, 2, "x"), (7, 12, "y")]
     )
-    assert found == (["US", "-", "led", "Jay-Z", "e-mail"], ["B-x", "O", "O", "B-y", "O"])
+    assert found == (["US", hyphen, "led", "Jay-Z", "e-mail"], ["B-x", "O", "O", "B-y", "O"])

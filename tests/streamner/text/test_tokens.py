@@ -35,6 +35,8 @@ TRICKY = st.lists(
         ("Paris❤️Rome", "Paris ❤️ Rome"),
         ("Beyonce\u0301\0in\xa0Zürich", "Beyoncé in Zürich"),
         ("@my-name.example.team, @a.b @bob-hi", "@my-name.example.team , @a . b @bob - hi"),
+        ("@Jo.Example.Team jo.example.team @jo.How", "@Jo.Example.Team jo.example.team @jo . How"),
+        ("https://x.example/a\uff0cParis", "https://x.example/a \uff0c Paris"),
         ("my-site.news/2025/a... www.x.example/b...", "my-site.news/2025/a... www.x.example/b..."),
         (
             "https://x.example/aテスト example.comです",
