@@ -84,7 +84,7 @@ def sample(
         )
     click.echo(FORMS[form](chosen), nl=False)
     if len(chosen) < count:
-        _report(f"Wrote {len(chosen):,}: the other posts are near-copies, too long or foreign.")
+        _report(f"Wrote {len(chosen):,}: any others are near-copies, too long or foreign.")
     if failed:
         sys.exit(1)
 

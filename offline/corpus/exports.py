@@ -42,6 +42,8 @@ def _example(record: dict[str, Any]) -> Marked:
     text = text["text"] if isinstance(text, dict) else text
     if not isinstance(text, str):
         raise TypeError
+    if record.get("predictions") and not record.get("annotations"):
+        raise ValueError("this task has only a model's guesses; submit its labels, or remove it")
     items: Any = next((record[key] for key in SPAN_LISTS if record.get(key)), [])
     if isinstance(items[:1] and items[0], dict) and "result" in items[0]:  # Label Studio
         items = [result["value"] for result in items[0]["result"] if result["type"] == "labels"]

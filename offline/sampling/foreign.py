@@ -15,6 +15,8 @@ from streamner.tagging.familiarity import Familiarity
 COMMON_WORDS = 2_000
 ENOUGH = 5  # words in lower case
 LEAST_COMMON = 0.35  # their share in a post of the model's language
+# A headline has few common words too, but unlike another language it has no strange little ones.
+LITTLE, STRANGE_LITTLE_WORDS = 3, 2
 
 
 def foreign(batches: Iterable[PostWords], model: Model) -> NDArray[np.bool_]:
@@ -25,6 +27,8 @@ def foreign(batches: Iterable[PostWords], model: Model) -> NDArray[np.bool_]:
     for words in batches:
         small = words.cases == SMALL
         count = words.per_post(small)
-        familiar = words.per_post(small & (look_up(index, words.keys) > 0))
-        verdicts.append(can_tell & (count >= ENOUGH) & (familiar < LEAST_COMMON * count))
+        is_common, lengths = look_up(index, words.keys) > 0, words.tokens.ends - words.tokens.starts
+        few_common = words.per_post(small & is_common) < LEAST_COMMON * count
+        strange = words.per_post(small & ~is_common & (lengths <= LITTLE)) >= STRANGE_LITTLE_WORDS
+        verdicts.append(can_tell & (count >= ENOUGH) & few_common & strange)
     return np.concatenate(verdicts)

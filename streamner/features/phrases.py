@@ -62,6 +62,8 @@ _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 _ANY_MENTION = np.uint64(0xA4093822299F31D0)
 
 
+_NO_LIMITS = np.empty(0, np.int64)
+
 Bits = NDArray[np.uint8]
 
 
@@ -93,7 +95,7 @@ class PhraseIndex:
         self.trie = build_trie(keyed, len(phrases), longest, ALPHABET, handles=False)
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
-        return find_phrases(tokens, lower, self.trie, ALPHABET, handles=False)
+        return find_phrases(tokens, lower, self.trie, ALPHABET, False, _NO_LIMITS)
 
 
 def lower_keys(tokens: Tokens) -> Keys:
@@ -110,7 +112,7 @@ def build_trie(
 ) -> Trie:
     """From this many phrases in all, each batch with its `lower_keys`.
 
-    With `handles`, the letters of @Acme stand for Acme, if that is a phrase too.
+    With `handles`, the letters of @Acme or Acme+ stand for Acme, if that is a phrase too.
     """
     bits = np.zeros(1 << (BITS_FOR_A_PHRASE * phrases // 8).bit_length(), np.uint8)
     runs, earlier = [], 0
@@ -130,15 +132,16 @@ def build_trie(
 
 
 def find_phrases(
-    tokens: Tokens, lower: Keys, trie: Trie, alphabet: Alphabet, handles: bool
+    tokens: Tokens, lower: Keys, trie: Trie, alphabet: Alphabet, handles: bool, limits: Ints
 ) -> Records:
     """The longest phrase at each place, from left to right.
 
-    With `handles`, a phrase's letters also match as a whole mention or cashtag.
+    With `handles`, a phrase's letters also match as a whole mention or cashtag. Where `limits` is
+    above 0 for a token, a match that starts there ends before the token of that number.
     """
     matches = np.empty(len(tokens.chars), MATCH)
     places = np.empty(len(lower) + 1, np.int64)
-    return matches[: _find(tokens, lower, trie, alphabet, handles, places, matches)]
+    return matches[: _find(tokens, lower, trie, alphabet, handles, limits, places, matches)]
 
 
 def _count_distinct(batches: list[Keys]) -> int:
@@ -176,7 +179,7 @@ def _list_runs(
             count += 1
             joined = _join(joined, text, start, end, alphabet)
         if joined != _HASHTAG_SEED:
-            gives_way = handles and text[phrases.starts[first]] == AT
+            gives_way = handles and (text[phrases.starts[first]] == AT or limit - first > 1)
             keys[count], numbers[count] = joined, -whole if gives_way else whole
             count += 1
     return count
@@ -266,6 +269,7 @@ def _find(
     trie: Trie,
     alphabet: Alphabet,
     handles: bool,
+    limits: Ints,
     places: Ints,
     matches: Records,
 ) -> int:
@@ -290,7 +294,8 @@ def _find(
         while tokens.lines[line] <= first:
             line += 1
         before, start, end = count, starts[first], tokens.ends[first]
-        count += _longest(tokens, lower, first, tokens.lines[line], trie, alphabet, matches[count])
+        limit = limits[first] if len(limits) and limits[first] else tokens.lines[line]
+        count += _longest(tokens, lower, first, limit, trie, alphabet, matches[count])
         if count > before:
             done = matches[before]["end_token"]
         elif text[start] == HASH and end - start <= LONGEST_HASHTAG:

@@ -1,7 +1,9 @@
 """The user's names, checked, in columns that take a few dozen bytes a name."""
 
 import hashlib
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import compress, pairwise
 from typing import NamedTuple, NoReturn
 
@@ -83,7 +85,8 @@ class NameList:
                 types.setdefault(kind, len(types))
             rows["kind"] = list(map(types.__getitem__, block.types))
             rows["match"] = _chosen(block, block.matches, "match", MATCHES | {"": MATCHES[match]})
-            rows["hash"] = list(map(hash, map(str.lower, block.names)))
+            plain = map(partial(unicodedata.normalize, "NFKC"), block.names)
+            rows["hash"] = list(map(hash, map(str.lower, plain)))
             columns.append(rows)
         self.names.finish()
         self.ids.finish()

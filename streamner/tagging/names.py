@@ -8,7 +8,7 @@ import numpy as np
 from streamner.features.keys import Keys
 from streamner.features.phrases import PHRASES_AT_ONCE, build_trie, find_phrases, lower_keys
 from streamner.formats.names import ALWAYS, EXACT, LONGEST_NAME, NONE, SUPPRESS, NameList
-from streamner.jit import Records, Rows, inner, kernel
+from streamner.jit import Ints, Records, Rows, inner, kernel
 from streamner.model.model import Model
 from streamner.tagging.findings import FINDING
 from streamner.tagging.ordinary import TRAITS, CommonWords, is_meant, spelling_of
@@ -17,6 +17,8 @@ from streamner.text.characters import KINDS, Kinds
 from streamner.text.labels import type_spellings
 from streamner.text.scanner import AT, DOLLAR
 from streamner.text.tokens import Tokens, tokenize
+
+LOOK_AGAIN = -1
 
 
 class _Rows(NamedTuple):
@@ -50,11 +52,12 @@ class Names:
     def overrule(self, tokens: Tokens, lower: Keys, findings: Records, foreign: bool) -> Records:
         """In a foreign text, the model's findings only help to judge the names, and are dropped."""
         tokens, lower = cut(tokens, lower)
-        matches = find_phrases(tokens, lower, self._trie, alphabet(), handles=True)
-        if len(matches):
+        limits, count = np.zeros(len(lower), np.int64), LOOK_AGAIN
+        while count == LOOK_AGAIN:
+            matches = find_phrases(tokens, lower, self._trie, alphabet(), True, limits)
             merged = np.empty(len(findings) + len(matches), FINDING)
-            count = _merge(findings, matches, tokens, self._rows, KINDS, foreign, merged)
-            findings = merged[:count]
+            count = _merge(findings, matches, tokens, self._rows, KINDS, foreign, limits, merged)
+        findings = merged[:count]
         return findings[findings["name"] != NONE] if foreign else findings
 
 
@@ -66,10 +69,15 @@ def _merge(
     rows: _Rows,
     kinds: Kinds,
     foreign: bool,
+    limits: Ints,
     merged: Records,
 ) -> int:
-    """A name replaces every entity that it overlaps; a suppressed one, only one of its own span."""
+    """A name replaces every entity that it overlaps; a suppressed one, only one of its own span.
+
+    A match that is not meant may hide a shorter one, so it sets a limit, and we must LOOK_AGAIN.
+    """
     count = at = first = 0
+    again = False
     for match in matches:
         start, end = match["start"], match["end"]
         if tokens.chars[start] == AT:  # a handle's host is part of it
@@ -81,6 +89,8 @@ def _merge(
             limit += 1
         row = _row_meant(match, tokens, rows, kinds, findings[first:limit], foreign)
         if row == NONE:
+            if match["end_token"] - match["first_token"] > 1:
+                limits[match["first_token"]], again = match["end_token"] - 1, True
             continue
         while at < first:
             merged[count] = findings[at]
@@ -96,7 +106,7 @@ def _merge(
     for finding in findings[at:]:
         merged[count] = finding
         count += 1
-    return count
+    return LOOK_AGAIN if again else count
 
 
 @inner

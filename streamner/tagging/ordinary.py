@@ -11,7 +11,7 @@ from streamner.jit import Ints, Records, inner, kernel
 from streamner.model.directory import load_model
 from streamner.model.model import Model
 from streamner.text.characters import DIGIT, KINDS, LETTER, LOWER, UPPER, Chars, Kinds
-from streamner.text.scanner import AT, DOLLAR, HASH
+from streamner.text.scanner import AT, DOLLAR, HASH, HYPHEN
 from streamner.text.tokens import Tokens
 
 # A name is as ordinary as the least ordinary of its words. Zorblax, Paris and Target are one each.
@@ -130,11 +130,20 @@ def _stands_out(match: Any, capitals: int, tokens: Tokens, kinds: Kinds) -> bool
     """Whether its capitals are the writer's choice, and not those of a sentence or a headline."""
     first, limit, text = match["first_token"], match["end_token"], tokens.chars
     line = np.searchsorted(tokens.lines, first, side="right")
-    before = kinds[text[tokens.starts[first - 1]]] if first > tokens.lines[line - 1] else 0
+    if not kinds[text[match["start"]]] & UPPER:  # as in 3M
+        return True
+    opening = tokens.lines[line - 1]
+    if first > opening + 1 and text[match["start"] - 1] == HYPHEN:  # as in anti-Apple
+        first -= 1
+    before = kinds[text[tokens.starts[first - 1]]] if first > opening else 0
     after = kinds[text[tokens.starts[limit]]] if limit < tokens.lines[line] else 0
     if _has_no_case(before) or _has_no_case(after):
         return True
-    return bool(before & LOWER or (capitals > 1 and after & LOWER)) and not after & UPPER
+    shouted = before & UPPER and kinds[text[tokens.starts[first - 1] + 1]] & UPPER  # LOVE IT
+    return (
+        bool(before & LOWER or (capitals > 1 and after & LOWER and not shouted))
+        and not after & UPPER
+    )
 
 
 @inner

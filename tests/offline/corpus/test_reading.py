@@ -71,6 +71,7 @@ def test_other_layouts_and_tools_give_the_same_sentence(read, content):
         ("a \x1b[2J\n", r"line 1: '\\x1b\[2J' is not a label"),
         ('{"text": "a", "label": [[0, 1, "x"]]}\n{"text', "line 2: not valid JSON"),
         ('My labels\n{"text": "a", "label": [[0, 1, "x"]]}', "line 1: not valid JSON"),
+        ({"data": {"text": "a"}, "predictions": [{"result": []}]}, "only a model's guesses"),
         ({"text": "a", "label": ["positive"]}, "line 1: not a text with spans"),
         ({"text": "a", "label": [[0, 2, "x"]]}, "line 1: the span from 0 to 2 does not fit"),
         ({"text": "🎉 Oslo now", "label": [[3, 7, "x"]]}, "covers 'slo'; count code points"),

@@ -39,6 +39,7 @@ def test_each_frequent_unknown_name_is_chosen_before_rare_and_known_ones(annotat
 
 def test_a_post_in_another_language_is_left_out_though_it_is_not_marked(annotator):
     english = ["omg ngl Zorvex kinda slaps fr", "#Zorvex", "Quilbo Drannik Wins Big Again"]
+    english += ["Pfizer halts obesity pill trial amid liver toxicity concerns"]
     others = [
         "Heute spielt die Mannschaft gegen einen starken Gegner und wir freuen uns darauf",
         "Hoy vamos a ver el partido con los amigos porque juega Quilbo",

@@ -53,7 +53,15 @@ def test_a_name_matches_itself_and_nothing_like_it(tagger, name, text, expected)
 
 
 @pytest.mark.parametrize(
-    "names", [{"Oslo": None}, {7: "city"}, {"Oslo": " "}, {"x" * 101: "a"}, {"A": "b", "a": "c"}]
+    "names",
+    [
+        {"Oslo": None},
+        {7: "city"},
+        {"Oslo": " "},
+        {"x" * 101: "a"},
+        {"A": "b", "a": "c"},
+        {"é": "b", "e\u0301": "c"},
+    ],
 )
 def test_a_mapping_is_checked_as_a_file_is(names):
     with pytest.raises(UsageError, match=r"^names\["):
@@ -93,3 +101,28 @@ def test_a_name_replaces_the_entities_that_it_overlaps():
 def test_names_reach_token_labels(tagger):
     labels = tagger.tag_tokens([["see", "zorblax", "prime", "#GoZorblaxPrime"]])
     assert labels == [["O", "B-planet", "I-planet", "B-planet"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "expected"),
+    [
+        ("Target,x,a,always|Target Practice,x,b", "some target practice today", [("target", "a")]),
+        (
+            "Zorb Prime,x,a,exact|Prime,x,b,always",
+            "Zorb prime, Zorb Prime",
+            [("prime", "b"), ("Zorb Prime", "a")],
+        ),
+        (
+            "Zorb+,x,a|Zorb,x,b",
+            "#Zorb @Zorb Zorb+",
+            [("#Zorb", "b"), ("@Zorb", "b"), ("Zorb+", "a")],
+        ),
+        ("Gap,x,a", "that is a pro-Gap view of the gap", [("Gap", "a")]),
+        ("3M,x,a", "3M sued over earplugs, wants 3m back", [("3M", "a")]),
+        ("IT,x,a", "I LOVE IT so much", []),
+    ],
+)
+def test_the_right_row_is_found_among_its_rivals(tmp_path, rows, text, expected):
+    (tmp_path / "names").write_text("name,type,id,match\n" + rows.replace("|", "\n"))
+    found = streamner.load(names=tmp_path / "names").tag(text)
+    assert [(e.text, e.id) for e in found if e.id] == expected
