@@ -169,12 +169,12 @@ def test_the_best_f1_is_chosen_from_a_true_front(finished):
 
 
 def test_another_point_is_taken_without_searching_again(again, finished, tmp_path):
-    cheapest = min(front(finished), key=lambda point: point["cost"])
-    assert not cheapest["chosen"]
-    limits = ["--min-precision", cheapest["precision"], "--max-cost", cheapest["cost"]]
+    others = [point for point in front(finished) if not point["chosen"]]
+    other = max(others, key=lambda point: point["precision"])
+    limits = ["--min-precision", other["precision"], "--max-cost", other["cost"]]
     again("--maximise", "recall", *limits)
     features = streamner.load(tmp_path / "model").model.crf.features
-    assert list(map(str, features)) == cheapest["features"]
+    assert list(map(str, features)) == other["features"]
     assert results(tmp_path)["checkpoint.jsonl"] == results(finished)["checkpoint.jsonl"]
 
 

@@ -19,7 +19,7 @@ def tagger():
     return streamner.load()
 
 
-@pytest.mark.parametrize("case", map(json.loads, TEXTS), ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", list(map(json.loads, TEXTS)), ids=lambda case: case["name"])
 def test_text_is_read_as_people_post_it(tagger, case):
     assert [entity.text for entity in tagger.tag(case["text"])] == case["entities"]
 
