@@ -22,6 +22,7 @@ from streamner.tagging.tagger import Entity, Tagger
 FEATURES = window("taught.match|case lower[-1]|taught.match taught.match|lower[1]")
 LONGEST = 12  # tokens
 PLACES_TO_PRACTISE = 10
+COMMONEST_WORDS = 2_000  # such as Will and Link, which are plain words in any case
 UNSURE = 0.5
 SURE = 0.75  # the confidence from which one correction does not overturn a name everywhere
 
@@ -62,7 +63,8 @@ def practice(
     tagger: Tagger, names: Mapping[str, Verdicts], marked: Sequence[Marked]
 ) -> list[Marked]:
     rng = random.Random(0)
-    judge = Familiarity(tagger.model.vocabulary, tagger.model.resources).judge
+    familiarity = Familiarity(tagger.model.vocabulary, tagger.model.resources)
+    commonest = set(familiarity.commonest(COMMONEST_WORDS))
     places = [
         (post, span) for post in marked for span in post.entities if post.text[span[0]].isalnum()
     ]
@@ -77,9 +79,9 @@ def practice(
             sum(e.confidence for e in reading if (e.start, e.end) == span and e.type != kind)
             for (_, span), reading in zip(trials, readings, strict=True)
         )
-        familiar = all(judge(Words.of(name.split())) == KNOWN)
+        familiar = all(familiarity.judge(Words.of(name.split())) == KNOWN)
         # One post cannot unmake a name, make a plain word one, or retype a known one.
-        plain_word = name.islower() and name.isalpha()
+        plain_word = name.isalpha() and (name.islower() or name.lower() in commonest)
         retyped = kind in tagger.types and against >= SURE
         doubtful = not kind or (familiar and (plain_word or retyped))
         if posts > 2 * (verdicts.total() - posts) and posts >= (2 if doubtful else 1):

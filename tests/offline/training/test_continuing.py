@@ -53,11 +53,16 @@ def test_a_rare_name_is_learned_in_any_form_and_the_rest_is_kept(shipped):
 def test_one_correction_of_an_ordinary_word_or_a_known_name_stays_in_its_place(shipped):
     posts = [
         post("I can't type in word any more", word="product"),
+        post("I sold my old Ok today", Ok="product"),
         post("my terrier London barks all day", London="person"),
     ]
     model = continued(shipped, list(sentences_of(posts)))
-    assert [found(model, x.text) for x in posts] == [[("word", "product")], [("London", "person")]]
-    assert found(model, "not a word was said about London") == [("London", "geo-loc")]
+    assert [found(model, x.text) for x in posts] == [
+        [("word", "product")],
+        [("Ok", "product")],
+        [("London", "person")],
+    ]
+    assert found(model, "Ok then, not a word was said about London") == [("London", "geo-loc")]
 
 
 def test_a_later_round_keeps_an_earlier_one_and_can_undo_it(shipped):
