@@ -34,9 +34,12 @@ def empty_index(capacity: int) -> Index:
     return np.zeros(1 << (3 * capacity // 2 + 1).bit_length(), _ENTRY)
 
 
-def build_index(keys: Keys) -> Index:
-    """Number the keys from 1. Of equal keys, the first keeps its number."""
-    index = empty_index(len(keys))
+def build_index(keys: Keys, room: int = 1) -> Index:
+    """Number the keys from 1. Of equal keys, the first keeps its number.
+
+    With more `room`, as a multiple of the keys, a search for an absent key ends sooner.
+    """
+    index = empty_index(room * len(keys))
     _insert(index, keys)
     return index
 

@@ -28,7 +28,7 @@ class Crf:
 
     @cached_property
     def index(self) -> Index:
-        return build_index(self.keys)
+        return build_index(self.keys, room=2)  # most pairs of words have no weights
 
     @property
     def first_dense_row(self) -> int:
