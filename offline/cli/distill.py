@@ -5,11 +5,11 @@ import click
 
 from offline.cli.options import POSITIVE, ModelOptions, corpus_argument, model_options
 from offline.cli.train import dev_option, finish
-from offline.corpus import untyped, with_one_spelling
+from offline.corpus import has_text, untyped, with_one_spelling
 from offline.distill.labels import label, read_labelled
 from offline.distill.sampling import choose
 from offline.distill.student import student_recipe, train_student
-from offline.distill.teachers import FineTuning, has_text, teacher_for, with_types_of
+from offline.distill.teachers import FineTuning, teacher_for, with_types_of
 from streamner import Tagger
 from streamner.formats.name_lists import list_files
 

@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from offline import training
 from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
-from offline.corpus import UNTYPED, Sentence, with_one_spelling
+from offline.corpus import UNTYPED, Sentence, types_of, with_one_spelling
 from offline.evaluation import evaluate
 from offline.training.calibration import calibrate, calibrated, out_of_fold
 from offline.training.continuing import continued, in_types_of
@@ -122,4 +122,4 @@ def _go_on(
 
 
 def _types(sentences: Sequence[Sentence]) -> set[str]:
-    return {x[2:].lower() for sentence in sentences for x in sentence.labels if x != "O"}
+    return set(map(str.lower, types_of(sentences)))

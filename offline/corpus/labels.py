@@ -90,6 +90,15 @@ def in_characters(labels: Sequence[str], places: Sequence[tuple[int, int]]) -> l
     return [(places[first][0], places[end - 1][1], kind) for first, end, kind in spans(labels)]
 
 
+def has_text(sentences: Iterable[Sentence]) -> bool:
+    """If so, models and teachers learn from our own tokens, with compounds split."""
+    return any(sentence.original for sentence in sentences)
+
+
+def types_of(sentences: Iterable[Sentence]) -> set[str]:
+    return {label[2:] for sentence in sentences for label in sentence.labels if label != "O"}
+
+
 def distinct(sentences: Iterable[Sentence]) -> list[Sentence]:
     """The first of each set of copies, whatever their case, links and mentions."""
     firsts: dict[str, Sentence] = {}

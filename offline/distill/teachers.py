@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from offline.corpus import UNTYPED, Sentence
+from offline.corpus import UNTYPED, Sentence, has_text, types_of
 from offline.distill.labels import Teacher
 from offline.evaluation import evaluate
 from offline.training.continuing import continued
@@ -60,17 +60,12 @@ def teacher_for(gold: Sequence[Sentence], tuning: FineTuning, folder: Path) -> t
     return name, Transformer(folder / name)
 
 
-def has_text(gold: Sequence[Sentence]) -> bool:
-    """If so, a teacher learns from our own tokens, with compounds split, and must label such."""
-    return any(sentence.original for sentence in gold)
-
-
 def with_types_of(gold: Sequence[Sentence], teacher: Tagger) -> tuple[Tagger, dict[str, str]]:
     """The teacher once it has learned any further types of the corpus, and its types to rename.
 
     Otherwise its tweets would teach the student never to find those.
     """
-    types = {label[2:] for sentence in gold for label in sentence.labels if label != "O"}
+    types = types_of(gold)
     further = types.difference(teacher.types)
     if not further:
         return teacher, {}

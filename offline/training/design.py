@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from offline.corpus import Marked, Sentence
+from offline.corpus import Marked, Sentence, has_text
 from offline.training.examples import Examples, Shape, frequent_keys
 from offline.training.recipe import Recipe
 from streamner.features.extractor import Extractor
@@ -29,7 +29,7 @@ class Design:
     def __init__(self, sentences: Sequence[Sentence], recipe: Recipe) -> None:
         self._recipe = recipe
         self._mentions = reads_mentions(sentences)
-        self.reads_text = recipe.reads_text or any(sentence.original for sentence in sentences)
+        self.reads_text = recipe.reads_text or has_text(sentences)
         self.resources = self._resources(sentences)
         self.extractor = self._extractor(self.resources)
         self._parts = list(self._cut(sentences))
