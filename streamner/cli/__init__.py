@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import click
 
+from streamner.cli.signals import honest_interrupts, postpone_reloads
 from streamner.errors import StreamnerError, UsageError
 from streamner.text.safe import for_terminal
 
@@ -14,11 +15,12 @@ class Entry(NamedTuple):
     module: str  # defines a click command of the same name as the entry
     summary: str
     extra: str | None = None
+    reloads: bool = False  # on SIGHUP
 
 
 COMMANDS = {
     "demo": Entry("streamner.cli.demo", "Watch the pipeline run on an embedded broker.", "demo"),
-    "serve": Entry("streamner.cli.serve", "Tag posts from Kafka and publish the results."),
+    "serve": Entry("streamner.cli.serve", "Tag posts from Kafka and publish them.", reloads=True),
     "check": Entry("streamner.cli.check", "Validate the configuration, model and broker."),
     "dead-letters": Entry("streamner.cli.dead_letters", "List or replay refused records."),
     "tag": Entry("streamner.cli.tag", "Tag posts from files or standard input."),
@@ -43,6 +45,8 @@ class Program(click.Group):
         if cmd_name not in COMMANDS:
             return None
         ctx.invoked_subcommand = cmd_name
+        if COMMANDS[cmd_name].reloads:
+            postpone_reloads()
         module = importlib.import_module(COMMANDS[cmd_name].module)
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
@@ -53,7 +57,8 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with honest_interrupts():
+                return super().invoke(ctx)
         except ModuleNotFoundError as missing:
             extra = COMMANDS[str(ctx.invoked_subcommand)].extra
             if extra is None:

@@ -50,6 +50,7 @@ class Daemon:
         signal.signal(signal.SIGTERM, self._on_stop)
         signal.signal(signal.SIGINT, self._on_stop)
         signal.signal(signal.SIGHUP, self._on_reload)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
         gc.freeze()  # the modules live for ever, so the collector need not look at them
         self._annotator = warm_annotator(settings)
         self._metrics.serving(self._annotator.tagger)
