@@ -41,6 +41,10 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
     group_id: Annotated[
         str, Meta(min_length=1, description="The consumer group, which all instances share.")
     ] = "streamner"
+    start_from: Annotated[
+        Literal["earliest", "latest"] | None,
+        Meta(description="Where a group with no offsets starts to read; by default earliest."),
+    ] = None
     delivery: Annotated[
         Literal["at-least-once", "exactly-once"],
         Meta(description="The guarantee; exactly-once writes each batch in a transaction."),
@@ -57,9 +61,13 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
     broker_timeout: Annotated[
         float, Meta(ge=2, le=600, description="Seconds to wait for Kafka before reconnecting.")
     ] = 15.0
+    client_library: Annotated[
+        Literal["kafka-python", "librdkafka"],
+        Meta(description="The Kafka client; librdkafka is faster, and is an extra to install."),
+    ] = "kafka-python"
     client: Annotated[
         dict[str, bool | int | float | str],
-        Meta(description="Other kafka-python settings, such as compression_type=zstd."),
+        Meta(description="Other settings of that client, such as compression_type=zstd."),
     ] = {}  # noqa: RUF012 (msgspec copies it)
 
     security_protocol: Annotated[
