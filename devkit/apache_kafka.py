@@ -1,56 +1,44 @@
-"""Apache Kafka on loopback: one KRaft node, from jars that Maven resolves. `make kafka` runs it."""
+"""Apache Kafka on loopback, as one node or a replicated cluster. `make kafka` runs one node."""
 
 import contextlib
-import shutil
 import signal
 import socket
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import click
 import psutil
-from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient, NewTopic
 
-POM = Path(__file__).with_name("pom.xml")
-CLASS_PATH = Path(__file__).parents[1] / "build" / "kafka.classpath"
-JAVA = [
-    "java",
-    "-Xmx512m",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",
-    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-]
+from devkit import kafka_probe as probe
+from devkit.kafka_node import KafkaUnavailableError, Node
+from devkit.kafka_probe import GROUP, TRANSACTION
+
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-ONE_QUICK_NODE = {
-    "process.roles": "broker,controller",
-    "node.id": 1,
+INTERNAL_TOPICS = "__consumer_offsets", "__transaction_state"
+SMALL_AND_QUICK = {
     "controller.listener.names": "CONTROLLER",
     "auto.create.topics.enable": "false",
-    "offsets.topic.replication.factor": 1,
-    "offsets.topic.num.partitions": 1,
-    "transaction.state.log.replication.factor": 1,
-    "transaction.state.log.min.isr": 1,
-    "transaction.state.log.num.partitions": 1,
     "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     "broker.heartbeat.interval.ms": 500,
-    "broker.session.timeout.ms": 3000,
     "log.cleaner.dedupe.buffer.size": 2 << 20,
     "log.index.size.max.bytes": 1 << 20,
 }
 
 
-class KafkaUnavailableError(Exception):
-    pass
+def free_ports(count):
+    with contextlib.ExitStack() as held:  # so that no port comes twice
+        listeners = [
+            held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [listener.getsockname()[1] for listener in listeners]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return free_ports(1)[0]
 
 
 def wait_until(condition, what, timeout=90, interval=0.1):
@@ -63,90 +51,159 @@ def wait_until(condition, what, timeout=90, interval=0.1):
     return result
 
 
-def class_path():
-    for program in "java", "mvn":
-        if not shutil.which(program):
-            raise KafkaUnavailableError(f"Apache Kafka needs {program}, which is not installed")
-    if not _is_resolved():
-        resolve = ["mvn", "-B", "-q", "-f", POM, "dependency:build-classpath"]
-        maven = subprocess.run([*resolve, f"-Dmdep.outputFile={CLASS_PATH}"], capture_output=True)
-        if maven.returncode:
-            raise KafkaUnavailableError(f"Maven could not fetch Kafka: {maven.stdout[:400]!r}")
-        CLASS_PATH.touch()
-    return CLASS_PATH.read_text()
-
-
-def _is_resolved():
-    is_current = CLASS_PATH.exists() and CLASS_PATH.stat().st_mtime >= POM.stat().st_mtime
-    return is_current and all(Path(jar).exists() for jar in CLASS_PATH.read_text().split(":"))
+def _replication(brokers):
+    """Every broker has a replica of everything, and coordinates its share."""
+    majority = brokers // 2 + 1
+    return {
+        "default.replication.factor": brokers,
+        "min.insync.replicas": majority,
+        "offsets.topic.replication.factor": brokers,
+        "offsets.topic.num.partitions": brokers,
+        "transaction.state.log.replication.factor": brokers,
+        "transaction.state.log.min.isr": majority,
+        "transaction.state.log.num.partitions": brokers,
+        # A cluster takes as long to fail over as Kafka's default makes it. One node only restarts.
+        "broker.session.timeout.ms": 9000 if brokers > 1 else 3000,
+    }
 
 
 class Kafka:
-    def __init__(self, folder, port=None, protocols=(), properties=None, format_options=()):
-        """Listens in plain text, and on a further port for each of `protocols`."""
-        self._java = [*JAVA, "-cp", class_path()]
-        self._log = folder / "kafka.log"
-        self._file = folder / "server.properties"
-        self.ports = {"PLAINTEXT": port or free_port()}
-        self.ports |= {name: free_port() for name in ("CONTROLLER", *protocols)}
-        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
-        listeners = {name: f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()}
-        settings = ONE_QUICK_NODE | (properties or {})
-        settings["log.dirs"] = folder / "data"
-        settings["listeners"] = ",".join(listeners.values())
-        settings["controller.quorum.voters"] = f"1@127.0.0.1:{self.ports['CONTROLLER']}"
+    """One broker is its own controller. Several have a separate one, which no fault touches.
+
+    Each of `brokers` can be killed, stopped, frozen and thawed, and `start` brings it back.
+    """
+
+    def __init__(
+        self, folder, port=None, protocols=(), properties=None, format_options=(), brokers=1
+    ):
+        """Each broker listens in plain text, and on a further port for each of `protocols`."""
+        protocols = "PLAINTEXT", *protocols
+        spare = iter(free_ports(1 + brokers * len(protocols)))
+        ports = {n: {name: next(spare) for name in protocols} for n in range(1, brokers + 1)}
+        if port:
+            ports[1]["PLAINTEXT"] = port
+        controller = brokers + 1 if brokers > 1 else 1
+        quorum_port = ports.setdefault(controller, {})["CONTROLLER"] = next(spare)
+        settings = SMALL_AND_QUICK | _replication(brokers) | (properties or {})
+        settings["controller.quorum.voters"] = f"{controller}@127.0.0.1:{quorum_port}"
         settings["listener.security.protocol.map"] = ",".join(
-            f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in listeners
+            ["CONTROLLER:PLAINTEXT", *(f"{name}:{name}" for name in protocols)]
         )
-        self._file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        storage = ["kafka.tools.StorageTool", "format", "-t", "c3RyZWFtbmVyLWJyb2tlcg", "-c"]
-        formatting = self._run(*storage, self._file, *format_options)
-        if formatting.wait():
-            raise KafkaUnavailableError(f"Kafka needs Java 17: {self._log.read_text()[-400:]}")
+        self._nodes = [Node(number, folder, own, settings) for number, own in ports.items()]
+        for node in self._nodes:
+            node.format(format_options)
+        self.brokers = self._nodes[:brokers]
+        self.ports = self.brokers[0].ports
+        self.address = ",".join(f"127.0.0.1:{b.ports['PLAINTEXT']}" for b in self.brokers)
 
     def __enter__(self):
-        self.start()
+        try:
+            self.start()
+            # Internal topics are made on first use, and only while every broker is up.
+            self.group_coordinator("any")
+            self.transaction_coordinator("any")
+        except BaseException:
+            self.kill()
+            raise
         return self
 
     def __exit__(self, *_):
         self.kill()
 
+    @property
+    def process(self):
+        [only] = self._nodes
+        return only.process
+
     def start(self):
-        self.process = self._run("kafka.Kafka", self._file)
+        """Start or thaw every node that is not live, and wait until all replicas are in sync."""
+        for node in self._nodes:
+            node.revive()
+        self.wait_until_in_sync()
         self.admin = AdminClient({"bootstrap.servers": self.address, "log_level": 0})
-        try:
-            wait_until(self._is_up, "Kafka to start")
-        except BaseException:
-            self.kill()
-            raise
 
     def kill(self):
-        self.process.kill()
-        self.process.wait()
+        for node in self._nodes:
+            node.kill()
 
     def create_topics(self, *names, partitions=2, config=None):
         topics = [NewTopic(name, partitions, config=config or {}) for name in names]
         for created in self.admin.create_topics(topics).values():
             created.result()
-        wait_until(lambda: set(names) <= set(self.admin.list_topics().topics), "the new topics")
+        wanted = {(name, number) for name in names for number in range(partitions)}
+        wait_until(lambda: self._all_see(lambda seen: wanted <= set(seen.partitions)), "new topics")
 
-    def _run(self, *arguments):
-        with self._log.open("a") as log:
-            return subprocess.Popen([*self._java, *arguments], stdout=log, stderr=log)
+    def leader(self, topic, partition=0):
+        def named():
+            seen = self._metadata()
+            return seen and self._live().get(seen.partitions[topic, partition].leader)
 
-    def _is_up(self):
-        if self.process.poll() is not None:
-            raise RuntimeError(f"Kafka has exited: {self._log.read_text()[-2000:]}")
-        with contextlib.suppress(KafkaException):
-            return self.admin.list_topics(timeout=0.5).brokers
+        return wait_until(named, f"a leader of {topic}")
+
+    def group_coordinator(self, group):
+        return wait_until(lambda: self._coordinator(GROUP, group), "a group's coordinator")
+
+    def transaction_coordinator(self, transactional_id):
+        return wait_until(
+            lambda: self._coordinator(TRANSACTION, transactional_id), "a transaction's coordinator"
+        )
+
+    def wait_until_in_sync(self):
+        def is_whole(seen):
+            in_sync = all(p.in_sync == p.assigned for p in seen.partitions.values())
+            return in_sync and len(seen.brokers) == len(self.brokers)
+
+        def is_in_sync():
+            for node in self._nodes:
+                node.check()
+            return self._all_see(is_whole)
+
+        wait_until(is_in_sync, "every broker to be up and in sync")
+
+    def is_serving(self, topics, group):
+        """Whether a client that started now could read, write and commit without waiting.
+
+        A write waits for every replica that counts as in sync, so those must be live too.
+        """
+        live, seen = self._live(), self._metadata()
+        if not seen:
+            return False
+        led = {}
+        for (topic, number), replicas in seen.partitions.items():
+            if topic in (*topics, *INTERNAL_TOPICS):
+                is_enough = len(replicas.in_sync) > len(self.brokers) // 2
+                if not (is_enough and {replicas.leader, *replicas.in_sync} <= set(live)):
+                    return False
+                led.setdefault(live[replicas.leader], []).append((topic, number))
+        # These ids fall in every partition of the transactions' topic.
+        keys = [(GROUP, group), *((TRANSACTION, str(n)) for n in range(len(self.brokers)))]
+        leaders_answer = all(probe.leads(broker, its) for broker, its in led.items())
+        return leaders_answer and all(self._coordinator(*key) for key in keys)
+
+    def _live(self):
+        return {broker.id: broker for broker in self.brokers if broker.is_live}
+
+    def _first_answer(self, question, *arguments):
+        answers = (question(broker, *arguments) for broker in self._live().values())
+        return next(filter(None, answers), None)
+
+    def _metadata(self):
+        return self._first_answer(probe.metadata)
+
+    def _all_see(self, condition):
+        return all(seen and condition(seen) for seen in map(probe.metadata, self._live().values()))
+
+    def _coordinator(self, kind, key):
+        named = self._live().get(self._first_answer(probe.coordinator_id, kind, key))
+        return named and probe.coordinates(named, kind, key) and named
 
 
 @contextlib.contextmanager
-def temporary_kafka(port=None):
+def temporary_kafka(port=None, brokers=1):
     """For the whole life of a program: however that is stopped, no child and no data remain."""
     with _interrupted_by_signals(), tempfile.TemporaryDirectory() as folder:
         try:
-            with Kafka(Path(folder), port) as kafka:
+            with Kafka(Path(folder), port, brokers=brokers) as kafka:
                 yield kafka
         except KafkaUnavailableError as error:
             raise click.ClickException(str(error)) from None

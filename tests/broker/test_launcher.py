@@ -8,7 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from devkit.apache_kafka import KafkaUnavailableError, class_path, free_port, wait_until
+from devkit.apache_kafka import free_port, wait_until
+from devkit.kafka_node import KafkaUnavailableError, class_path
 
 
 @pytest.fixture
