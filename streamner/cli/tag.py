@@ -78,7 +78,7 @@ def tag_files(
     """Write to standard output as the posts arrive. Returns whether anything was unreadable."""
     writer = writer_for(output_format, annotator.tagger.names)
     click.echo(writer.header, nl=False)
-    failed, ignored = False, 0
+    failed, ignored, private = False, 0, 0
     for path in files:
         try:
             for batch in _read(path, file_format, annotator.settings):
@@ -89,11 +89,14 @@ def tag_files(
                 for line, problem in batch.problems:
                     _report(f"{_name(path)}, line {line}: {problem}.")
                 failed, ignored = failed or bool(batch.problems), ignored + batch.ignored
+                private += batch.private
         except StreamnerError as damage:
             _report(str(damage))
             failed = True
     if ignored:
         _report(f"Ignored notices that are not posts: {ignored:,}.")
+    if private:
+        _report(f"Ignored private statuses, which --include-private reads: {private:,}.")
     return failed
 
 

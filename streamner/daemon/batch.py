@@ -9,15 +9,17 @@ import msgspec
 
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
 from streamner.daemon.records import Limits, Outgoing, Record
-from streamner.formats.posts import Post, Reason, Refused
+from streamner.formats.posts import Post, Reason, Refused, holds_private
 from streamner.messages.annotator import Annotator
 from streamner.messages.message import Message
 
 PUBLISHED = ("published", "")
 EMPTY = ("ignored", "empty")
 NOTICE = ("ignored", "notice")
+PRIVATE = ("ignored", "private")
 DEAD_LETTERED = "dead_lettered"
-OUTCOMES = [PUBLISHED, EMPTY, NOTICE] + [(DEAD_LETTERED, r) for r in (*Reason, OUTPUT_TOO_LARGE)]
+OUTCOMES = [PUBLISHED, EMPTY, NOTICE, PRIVATE]
+OUTCOMES += [(DEAD_LETTERED, reason) for reason in (*Reason, OUTPUT_TOO_LARGE)]
 
 
 class Batch:
@@ -33,17 +35,22 @@ class Batch:
         self.first_refused: dict[str, Record] = {}
         self.tokens = self.words = self.unknown_words = 0
         self._limits = limits
+        self._include_private = False
         self._posts: list[Post] = []
         self._origins: list[Record] = []  # the record of each post
 
     def decode(self, annotator: Annotator) -> None:
+        decoder, self._include_private = annotator.decoder, annotator.settings.include_private
         for record in self.records:
+            private = decoder.private_seen
             try:
-                posts = annotator.decode(record.value)
+                posts = decoder.decode(record.value)
             except Refused as refusal:
                 self._refuse(record, refusal.reason, str(refusal))
                 continue
-            if not posts:
+            if not posts and decoder.private_seen > private:
+                self.outcomes[PRIVATE] += 1
+            elif not posts:
                 self.outcomes[NOTICE if record.value and record.value.strip() else EMPTY] += 1
             for post in posts:
                 self._posts.append(post)
@@ -86,7 +93,10 @@ class Batch:
         self.messages = list(compress(self.messages, kept))
 
     def _refuse(self, record: Record, reason: str, message: str) -> None:
-        self.dead_letters.append(dead_letter(record, reason, message, self._limits.dead_letter))
+        private = not self._include_private and holds_private(record.value or b"")
+        message += " (the payload is left out, since it holds a private status)" if private else ""
+        letter = dead_letter(record, reason, message, self._limits.dead_letter)
+        self.dead_letters.append(msgspec.structs.replace(letter, value=b"") if private else letter)
         self.outcomes[DEAD_LETTERED, reason] += 1
         self.first_refused.setdefault(reason, record)
 

@@ -21,6 +21,15 @@ class ReadingSettings(msgspec.Struct, frozen=True, kw_only=True):
     embed_source: Annotated[
         bool, Meta(description="Put the original payload in each message, under 'source'.")
     ] = False
+    include_private: Annotated[
+        bool, Meta(description="Also read Mastodon's followers-only and direct statuses.")
+    ] = False
 
     def decoder(self) -> Decoder:
-        return Decoder(self.input_format, self.text_field, self.id_field, self.embed_source)
+        return Decoder(
+            self.input_format,
+            self.text_field,
+            self.id_field,
+            self.embed_source,
+            self.include_private,
+        )

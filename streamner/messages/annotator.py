@@ -25,7 +25,8 @@ class Annotator:
             min_confidence=settings.min_confidence,
         )
         self.settings = settings
-        self.decode = settings.decoder().decode
+        self.decoder = settings.decoder()
+        self.decode = self.decoder.decode
         self._languages = {language_of(code) for code in self.tagger.model.languages}
 
     def annotate(self, posts: Sequence[Post]) -> list[Message]:

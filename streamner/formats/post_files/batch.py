@@ -11,6 +11,7 @@ class Batch:
     posts: list[Post] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)  # by line number
     ignored: int = 0
+    private: int = 0
 
 
 def refusal(problem: str, line: int = 1) -> Iterator[Batch]:
@@ -22,12 +23,15 @@ def decode_records(records: Iterable[tuple[int, bytes]], decoder: Decoder) -> Ba
     """Each record is a line number and a payload."""
     batch = Batch()
     decode, posts = decoder.decode, batch.posts
+    first = decoder.private_seen
     for line, payload in records:
+        before = decoder.private_seen
         try:
             if found := decode(payload):
                 posts += found
-            elif payload.strip():
+            elif payload.strip() and decoder.private_seen == before:
                 batch.ignored += 1
         except Refused as refused:
             batch.problems.append((line, str(refused)))
+    batch.private = decoder.private_seen - first
     return batch

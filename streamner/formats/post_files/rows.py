@@ -6,6 +6,7 @@ from io import BufferedReader
 from streamner.formats.files import line_blocks
 from streamner.formats.post_files.batch import Batch, refusal
 from streamner.formats.posts import MAX_TEXT_CHARACTERS, Post, Reason, Refused
+from streamner.formats.posts.privacy import PRIVATE, holds_private
 from streamner.formats.settings import ReadingSettings
 from streamner.formats.tables import BadRow, Header, Layout, MisplacedHeader, Table
 from streamner.text.safe import for_terminal
@@ -35,18 +36,26 @@ def read_posts(stream: BufferedReader, settings: ReadingSettings, usual: str) ->
             )
     elif settings.id_field and "id" not in table.header.columns:
         return refusal(f"no column is named '{for_terminal(settings.id_field)}'; check id_field")
-    return _batches(table, settings.embed_source)
+    return _batches(table, settings)
 
 
-def _batches(table: Table, keep_source: bool) -> Iterator[Batch]:
+def _batches(table: Table, settings: ReadingSettings) -> Iterator[Batch]:
+    names = [name.strip().lower() for name in table.header.names]
+    marks = [index for index, name in enumerate(names) if name.endswith("visibility")]
     for rows, problems in table.batches():
-        posts = []
+        posts, private = [], 0
         for number, row in rows:
+            if not settings.include_private and (
+                any(row[index].strip().lower() in PRIVATE for index in marks if index < len(row))
+                or holds_private("".join(row).encode(errors="replace"))
+            ):
+                private += 1
+                continue
             try:
-                posts.append(_post(row, table.header, keep_source))
+                posts.append(_post(row, table.header, settings.embed_source))
             except (BadRow, Refused) as problem:
                 problems.append((number, str(problem)))
-        yield Batch(posts, sorted(problems))
+        yield Batch(posts, sorted(problems), private=private)
 
 
 def _post(row: Sequence[str], header: Header, keep_source: bool) -> Post:

@@ -8,6 +8,7 @@ from streamner.formats.posts.post import (
     Reason,
     Refused,
 )
+from streamner.formats.posts.privacy import holds_private
 
 __all__ = [
     "MAX_PAYLOAD_BYTES",
@@ -17,4 +18,5 @@ __all__ = [
     "Post",
     "Reason",
     "Refused",
+    "holds_private",
 ]

@@ -36,13 +36,19 @@ class Decoder:
         text_field: str | None = None,
         id_field: str | None = None,
         keep_source: bool = False,
+        include_private: bool = False,
     ) -> None:
-        reader = JsonReader(text_field, id_field, keep_source)
+        self._reader = reader = JsonReader(text_field, id_field, keep_source, include_private)
         self._read_json = reader.read_record if keep_source or id_field else reader.read
         self._format = input_format
         self._keep_source = keep_source
         self._opens_text = frozenset() if keep_source or input_format == "json" else OPENS_TEXT
         self._reads_bare = not (keep_source or text_field or id_field or input_format == "text")
+
+    @property
+    def private_seen(self) -> int:
+        """How many private statuses have been left out."""
+        return self._reader.private_seen
 
     def decode(self, payload: bytes | None) -> list[Post]:
         """The posts in a payload, of which a notice has none. Raises `Refused`."""
@@ -52,7 +58,7 @@ class Decoder:
             raise Refused(Reason.TOO_LARGE)
         try:
             if payload[0] in self._opens_text and len(payload) <= MAX_TEXT_CHARACTERS:
-                return [Post(payload.decode())]
+                return [] if self._reader.withholds(payload) else [Post(payload.decode())]
             if not payload.isascii():
                 payload.decode()  # msgspec checks only the strings that it keeps
             if payload[0] == OPEN_BRACE and self._format != "text":
@@ -97,6 +103,8 @@ class Decoder:
             raise Refused(Reason.BINARY)
         if self._format == "json" or (self._format == "auto" and looks_like_json(content)):
             return self._read_json(content)
+        if self._reader.withholds(content):
+            return []
         text = payload.decode()
         return [Post(text, source=text if self._keep_source else None)]
 

@@ -7,6 +7,7 @@ from msgspec import Raw
 
 from streamner.formats.posts import bluesky, fields, mastodon, twitter
 from streamner.formats.posts.post import MAX_PAYLOAD_BYTES, Post, Reason, Refused
+from streamner.formats.posts.privacy import holds_private
 from streamner.formats.posts.shapes import Payload
 from streamner.formats.posts.surrogates import mend_surrogates
 
@@ -29,13 +30,19 @@ OUTERMOST = Context()
 
 
 class JsonReader:
-    def __init__(self, text_field: str | None, id_field: str | None, keep_source: bool) -> None:
+    def __init__(
+        self, text_field: str | None, id_field: str | None, keep_source: bool, include_private: bool
+    ) -> None:
+        self.private_seen = 0
+        self._include_private = include_private
         self._text_field = text_field
         self._id_field = id_field
         self._keep_source = keep_source
 
     def read(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
         """The posts in a JSON value that has no white space before it."""
+        if not raw.startswith(b"[") and self.withholds(raw):
+            return []
         if self._text_field:
             return self._read_unknown(raw, context)
         try:
@@ -60,6 +67,11 @@ class JsonReader:
         if value.payload:
             return self._read_carried(value, _inside(context, None))
         return self._read_unknown(raw, context)
+
+    def withholds(self, raw: bytes) -> bool:
+        private = not self._include_private and holds_private(raw)
+        self.private_seen += private
+        return private
 
     def read_record(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
         """The posts in a whole payload or an item of an array, with its source and named id."""

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
-from streamner.daemon.batch import DEAD_LETTERED, PUBLISHED, Batch
+from streamner.daemon.batch import DEAD_LETTERED, PRIVATE, PUBLISHED, Batch
 from streamner.daemon.dead_letters import PREFIX, Diagnosis, dead_letter, original
 from streamner.daemon.records import Limits, Outgoing
 from streamner.messages.annotator import Annotator
@@ -49,6 +49,19 @@ def test_every_record_has_exactly_one_outcome(annotator, payloads, limit):
         assert annotator.decode(payloads[number]) == []
     assert all(output.size() <= limit for output in batch.outputs)
     assert [json.loads(o.value)["text"] for o in batch.outputs] == [m.text for m in batch.messages]
+
+
+def test_a_private_status_is_counted_and_reaches_neither_topic(annotator):
+    status = {"account": {}, "content": "secret", "visibility": "direct"}
+    page = [status, {"text": "too long for the topic " * 50}]
+    payloads = json.dumps(status), json.dumps([status, {}]), json.dumps(page), "{public"
+    batch = Batch([record(p.encode()) for p in payloads], Limits(output=500, dead_letter=2000))
+    batch.decode(annotator)
+    batch.tag(annotator)
+    batch.encode(keep_timestamps=False)
+
+    assert (batch.outputs, batch.outcomes[PRIVATE]) == ([], 1)
+    assert sorted(letter.value for letter in batch.dead_letters) == [b"", b"", b"{public"]
 
 
 @given(st.binary(max_size=20_000), KEYS, HEADERS)

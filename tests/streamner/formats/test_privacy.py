@@ -1,0 +1,70 @@
+"""No route lets out the text of a followers-only or direct status."""
+
+import json
+
+import msgspec
+import pytest
+
+from streamner.formats.posts import Refused, holds_private
+from streamner.formats.settings import ReadingSettings
+from tests.fuzz.targets import read_file
+
+PUBLIC = {"id": "1", "account": {"acct": "ann"}, "visibility": "public", "content": "<p>open</p>"}
+SETTINGS = [{}, {"embed_source": True}, {"input_format": "text"}] + [
+    {"text_field": path} for path in ("content", "reblog.content", "status.content", "payload")
+]
+
+
+def routes(visibility):
+    status = PUBLIC | {"visibility": visibility, "content": "<p>secret</p>"}
+    dumped = json.dumps(status)
+    values = [
+        status,
+        status | {"text": "secret", "id": [1], "language": 5},
+        PUBLIC | {"content": "", "reblog": status},
+        PUBLIC | {"quote": {"quoted_status": status}},
+        [PUBLIC, status],
+        [status, {"no": "text"}],
+        {"statuses": [status, PUBLIC]},
+        {"type": "mention", "account": {}, "status": status},
+        {"accounts": [], "last_status": status},
+        {"schema": {}, "payload": status},
+        *({"event": event, "payload": dumped} for event in ("update", "status.update")),
+        {"event": "conversation", "payload": json.dumps({"last_status": status})},
+        dumped,
+    ]
+    printed = [dumped[:-1], repr(status), repr(dumped.encode()), f"12:00 got {dumped}"]
+    events = [f"data: {dumped}", f"event: update\ndata: {dumped}\n\n"]
+    return [payload.encode() for payload in (*map(json.dumps, values), *printed, *events)]
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize("visibility", ["private", "direct"])
+def test_no_payload_lets_one_out(visibility, settings):
+    decoder = ReadingSettings(**settings).decoder()
+    for payload in routes(visibility):
+        assert holds_private(payload), "a dead letter would keep it"
+        try:
+            published = msgspec.json.encode(decoder.decode(payload))
+        except Refused as refused:
+            published = str(refused).encode()
+        assert b"secret" not in published, payload
+
+
+def test_the_rest_of_an_array_is_read_and_a_setting_reads_all():
+    payload = json.dumps([PUBLIC | {"visibility": "direct", "id": "2"}, PUBLIC]).encode()
+    decoder = ReadingSettings().decoder()
+    assert ([post.id for post in decoder.decode(payload)], decoder.private_seen) == (["1"], 1)
+    assert len(ReadingSettings(include_private=True).decoder().decode(payload)) == 2
+
+
+def test_a_post_may_talk_about_visibility():
+    text = 'Set "visibility": "private" on the repository'
+    assert [post.text for post in read_file(text.encode())[0]] == [text]
+
+
+@pytest.mark.parametrize("column", ["visibility", "Reblog.Visibility", "status_visibility"])
+def test_no_table_lets_one_out(column):
+    table = f"content,{column}\nsecret,direct\nopen,unlisted\nsecret, Private\n".encode()
+    assert [post.text for post in read_file(table, "a.csv")[0]] == ["open"]
+    assert len(read_file(table, "a.csv", include_private=True)[0]) == 3
