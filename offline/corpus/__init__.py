@@ -1,7 +1,6 @@
-"""Labelled tweets, from CoNLL or from JSON Lines with character spans."""
+"""Labelled tweets, from CoNLL, or from JSON as labelling tools export it."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -19,7 +18,8 @@ from offline.corpus.labels import (
     untyped,
     with_one_spelling,
 )
-from offline.corpus.unreadable import UnreadableLine
+from offline.corpus.records import array_lines, is_json
+from offline.corpus.unreadable import Unreadable
 from streamner.errors import StreamnerError
 from streamner.formats.files import read_lines
 from streamner.text.labels import Span, bio_labels
@@ -42,9 +42,6 @@ __all__ = [
     "with_one_spelling",
 ]
 
-# On any of the first lines, so that a title is blamed as a title.
-OPENS_JSON = re.compile(r'^[ \[]*+\{\s*+"\w++" *+:', re.MULTILINE)
-
 Paths = Iterable[str | os.PathLike[str]]
 
 
@@ -66,16 +63,17 @@ def read_tagged(paths: Paths) -> list[Sentence]:
 
 
 def _parse_entities(lines: list[str]) -> list[Sentence]:
-    is_json = OPENS_JSON.search("\n".join(lines[:100]))
-    return exports.parse_entities(lines) if is_json else conll.parse_entities(lines)
+    return exports.parse_entities(lines) if is_json(lines) else conll.parse_entities(lines)
 
 
 def _read(paths: Paths, parse: Callable[[list[str]], list[Sentence]]) -> list[Sentence]:
     sentences = []
     for path in map(Path, paths):
+        if path.suffix.lower() == ".zip":  # as doccano's exports are
+            raise StreamnerError(f"{path} is a zip archive: unpack it, and give the files in it.")
         try:
-            found = parse(list(read_lines(path)))
-        except UnreadableLine as problem:
+            found = parse(array_lines(path) or list(read_lines(path)))
+        except Unreadable as problem:
             raise StreamnerError(f"{path}, {problem}") from None
         if not found:
             raise StreamnerError(f"{path} is empty: give a file of labelled tweets.")

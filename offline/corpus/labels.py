@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
+from streamner.text.characters import LINE_BREAKS
 from streamner.text.labels import Span, bio_labels, label_tokens, type_spellings
 from streamner.text.tokens import tokenize
 
@@ -14,7 +15,7 @@ UNTYPED = "entity"  # the one type of a corpus or model that does not tell types
 LABEL = re.compile(r"O|[BIESLU](-\S.*)?", re.IGNORECASE)  # IOB1, BIO, BIOES or BILOU
 ADDRESS = re.compile(r"@\w|\.\w+/|//")  # in a mention or a link
 TEXTS_AT_ONCE = 2_000
-LINE = re.compile(r"\S(?:[^\n\v\f\r\x85\u2028\u2029]*\S)?")  # less the white space around it
+LINE = re.compile(rf"\S(?:[^{LINE_BREAKS}]*\S)?")  # less the white space around it
 
 
 class Marked(NamedTuple):

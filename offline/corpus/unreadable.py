@@ -1,11 +1,13 @@
-"""How a parser, which sees only lines, reports the one that it can't read."""
+"""How a parser, which sees only a file's content, reports the part that it can't read."""
 
 from streamner.text.safe import for_terminal
 
+Place = int | str  # a line's number, or words
 
-class UnreadableLine(ValueError):  # noqa: N818
-    def __init__(self, number: int, problem: str) -> None:
-        super().__init__(f"line {number}: {problem}.")
+
+class Unreadable(ValueError):  # noqa: N818
+    def __init__(self, place: Place, problem: str) -> None:
+        super().__init__(f"{f'line {place}' if isinstance(place, int) else place}: {problem}.")
 
 
 def excerpt(text: str) -> str:

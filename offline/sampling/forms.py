@@ -1,26 +1,18 @@
 """A sample with the model's guesses, as `train` and the labelling tools read it."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, cast
 
+from offline.corpus import Marked
+from offline.corpus.offsets import STATED, UTF_16, in_utf16
 from streamner.messages.message import Message
 from streamner.messages.writers import as_conll, as_json_lines
 
-TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")  # in UTF-16
-STAND_IN = "\N{WHITE MEDIUM SQUARE}"  # an emoji of one unit
-
 
 def as_doccano(messages: Sequence[Message]) -> bytes:
-    """doccano counts UTF-16 units and `train` code points, so we give it text where they agree."""
-    return _lines(
-        {
-            "text": TWO_UNITS.sub(_in_one_unit, message.text),
-            "label": [(entity.start, entity.end, entity.type) for entity in message.entities],
-        }
-        for message in messages
-    )
+    """doccano counts UTF-16 units. It keeps a field that says so, and exports it for `train`."""
+    posts = (Marked(x.text, [(e.start, e.end, e.type) for e in x.entities]) for x in messages)
+    return _lines({"text": post.text, "label": in_utf16(post), STATED: UTF_16} for post in posts)
 
 
 def as_label_studio(messages: Sequence[Message]) -> bytes:
@@ -42,11 +34,6 @@ def _task(message: Message) -> dict[str, Any]:
     ]
     predictions = [{"model_version": message.model, "result": result}]
     return {"data": {"text": message.text}, "predictions": predictions}
-
-
-def _in_one_unit(found: re.Match[str]) -> str:
-    plain = unicodedata.normalize("NFKC", found[0])  # a styled letter is still that letter
-    return plain if len(plain) == 1 and not TWO_UNITS.match(plain) else STAND_IN
 
 
 def _lines(records: Iterable[dict[str, Any]]) -> bytes:

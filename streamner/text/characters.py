@@ -11,6 +11,7 @@ SPACE, UPPER, LOWER, LETTER, DIGIT, WORD, HANDLE = (1 << bit for bit in range(7)
 EMOJI, FLAG, MODIFIER, APOSTROPHE, STOP, EYES, MOUTH, LINK = (1 << bit for bit in range(7, 15))
 LINE_BREAK, STYLED, INVISIBLE = (1 << bit for bit in range(15, 18))
 
+LINE_BREAKS = "\n\v\f\r\x85\u2028\u2029"
 _CJK = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}"
 
 _PATTERNS = {
@@ -30,7 +31,7 @@ _PATTERNS = {
     EYES: r"[:;=]",
     MOUTH: r"[()\[\]/\\|*DPpOo3]",
     LINK: r"""[[!-~\p{L}\p{M}\p{Nd}]--["<>%s]]""" % _CJK,  # noqa: UP031
-    LINE_BREAK: r"[\n\v\f\r\x85\u2028\u2029]",
+    LINE_BREAK: f"[{LINE_BREAKS}]",
     # What may have a plain form, or may join the character before it.
     STYLED: r"[[\p{dt=Font}\p{dt=Wide}\p{dt=Narrow}\p{NFC_QC=M}\p{NFC_QC=N}\u0300-\u036f\u0489"
     r"\u20dd\u20de\u2010\u2011\u2800\u3164\u24b6-\u24e9\U0001f130-\U0001f189"

@@ -39,17 +39,15 @@ def test_train_reads_the_guesses(cli, tmp_path, guesses, options):
     assert names_trained_on(sampled(cli, *options), tmp_path) == guesses
 
 
-def test_doccano_and_train_agree_on_offsets_after_emoji(cli, tmp_path):
+def test_doccano_and_train_agree_on_offsets_after_emoji(cli, tmp_path, guesses):
     output = sampled(cli, "--format", "doccano")
     as_doccano_counts = sorted(
         (post["text"].encode("utf-16-le")[2 * start : 2 * end].decode("utf-16-le"), kind)
         for post in map(json.loads, output.splitlines())
         for start, end, kind in post["label"]
     )
-    assert [name for name, _ in as_doccano_counts] == [
-        *("London", "Melbourne", "Microsoft", "Taylor Swift")
-    ]
-    assert names_trained_on(output, tmp_path) == as_doccano_counts
+    assert {json.loads(line)["text"] for line in output.splitlines()} == set(TEXTS)
+    assert names_trained_on(output, tmp_path) == as_doccano_counts == guesses
 
 
 def test_label_studio_gets_predictions_that_train_reads_once_accepted(cli, tmp_path, guesses):
@@ -57,7 +55,7 @@ def test_label_studio_gets_predictions_that_train_reads_once_accepted(cli, tmp_p
     results = [result for task in tasks for result in task["predictions"][0]["result"]]
     assert {(x["from_name"], x["to_name"]) for x in results} == {("label", "text")}
     exported = [{"data": task["data"], "annotations": task["predictions"]} for task in tasks]
-    assert names_trained_on("\n".join(map(json.dumps, exported)), tmp_path) == guesses
+    assert names_trained_on(json.dumps(exported), tmp_path) == guesses
 
 
 def test_tagged_messages_are_sampled_without_copies_or_other_languages(cli):
