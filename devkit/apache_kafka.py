@@ -133,12 +133,14 @@ class Kafka:
         wanted = {(name, number) for name in names for number in range(partitions)}
         wait_until(lambda: self._all_see(lambda seen: wanted <= set(seen.partitions)), "new topics")
 
-    def leader(self, topic, partition=0):
-        def named():
-            seen = self._metadata()
-            return seen and self._live().get(seen.partitions[topic, partition].leader)
+    def leaders(self, topic):
+        """Each partition's leader at this moment, which is None if that broker is not live."""
+        live, seen = self._live(), self._first_answer(probe.metadata, [topic])
+        partitions = seen.partitions if seen else {}
+        return {number: live.get(p.leader) for (_, number), p in partitions.items()}
 
-        return wait_until(named, f"a leader of {topic}")
+    def leader(self, topic, partition=0):
+        return wait_until(lambda: self.leaders(topic).get(partition), f"a leader of {topic}")
 
     def group_coordinator(self, group):
         return wait_until(lambda: self._coordinator(GROUP, group), "a group's coordinator")
@@ -147,6 +149,15 @@ class Kafka:
         return wait_until(
             lambda: self._coordinator(TRANSACTION, transactional_id), "a transaction's coordinator"
         )
+
+    def is_in_transaction(self, transactional_id):
+        coordinator = self.transaction_coordinator(transactional_id)
+        return probe.transaction_state(coordinator, transactional_id) == "Ongoing"
+
+    def stable_offsets(self, topic):
+        """How far a read-committed consumer can read, in each partition whose leader answers."""
+        leaders = {(topic, number): broker for number, broker in self.leaders(topic).items()}
+        return {number: offset for (_, number), offset in self._stable_offsets(leaders).items()}
 
     def wait_until_in_sync(self):
         def is_whole(seen):
@@ -165,20 +176,24 @@ class Kafka:
 
         A write waits for every replica that counts as in sync, so those must be live too.
         """
-        live, seen = self._live(), self._metadata()
-        if not seen:
+        live, seen = self._live(), self._first_answer(probe.metadata, [*topics, *INTERNAL_TOPICS])
+
+        def is_writable(replicas):
+            return len(replicas.in_sync) > len(self.brokers) // 2 and replicas.in_sync <= set(live)
+
+        if not (seen and all(map(is_writable, seen.partitions.values()))):
             return False
-        led = {}
-        for (topic, number), replicas in seen.partitions.items():
-            if topic in (*topics, *INTERNAL_TOPICS):
-                is_enough = len(replicas.in_sync) > len(self.brokers) // 2
-                if not (is_enough and {replicas.leader, *replicas.in_sync} <= set(live)):
-                    return False
-                led.setdefault(live[replicas.leader], []).append((topic, number))
+        leaders = {partition: live.get(p.leader) for partition, p in seen.partitions.items()}
         # These ids fall in every partition of the transactions' topic.
         keys = [(GROUP, group), *((TRANSACTION, str(n)) for n in range(len(self.brokers)))]
-        leaders_answer = all(probe.leads(broker, its) for broker, its in led.items())
+        leaders_answer = len(self._stable_offsets(leaders)) == len(leaders)
         return leaders_answer and all(self._coordinator(*key) for key in keys)
+
+    def _stable_offsets(self, leaders):
+        offsets = {}
+        for broker in set(leaders.values()) - {None}:
+            offsets |= probe.stable_offsets(broker, [p for p in leaders if leaders[p] is broker])
+        return offsets
 
     def _live(self):
         return {broker.id: broker for broker in self.brokers if broker.is_live}
@@ -186,9 +201,6 @@ class Kafka:
     def _first_answer(self, question, *arguments):
         answers = (question(broker, *arguments) for broker in self._live().values())
         return next(filter(None, answers), None)
-
-    def _metadata(self):
-        return self._first_answer(probe.metadata)
 
     def _all_see(self, condition):
         return all(seen and condition(seen) for seen in map(probe.metadata, self._live().values()))

@@ -1,19 +1,23 @@
-"""Questions for one broker, each on a new connection, so that no client's cache colours them.
+"""Requests to one broker, each on a new connection, so that no client's cache colours them.
 
 Each gives a false value if the broker cannot answer now.
 """
 
 import contextlib
 import socket
+import time
 from typing import NamedTuple
 
 from kafka.protocol.admin import DescribeTransactionsRequest
 from kafka.protocol.consumer import ListOffsetsRequest, OffsetFetchRequest
 from kafka.protocol.metadata import FindCoordinatorRequest, MetadataRequest
 from kafka.protocol.parser import KafkaProtocol
+from kafka.protocol.producer import ProduceRequest
+from kafka.record import MemoryRecordsBuilder
 
 GROUP, TRANSACTION = 0, 1  # the kinds of coordinator
 LATEST = -1
+READ_COMMITTED = 1
 TRANSACTIONAL_ID_NOT_FOUND = 105
 
 
@@ -28,8 +32,11 @@ class Metadata(NamedTuple):
     partitions: dict  # from a topic and a number to its replicas
 
 
-def metadata(broker):
-    if answer := _ask(broker, MetadataRequest(version=4, topics=None)):
+def metadata(broker, topics=None):
+    """Of all topics, unless some are named."""
+    named = topics and [MetadataRequest.MetadataRequestTopic(name=name) for name in topics]
+    request = MetadataRequest(version=4, topics=named, allow_auto_topic_creation=False)
+    if answer := _ask(broker, request):
         partitions = {
             (topic.name, p.partition_index): Replicas(
                 p.leader_id, set(p.replica_nodes), set(p.isr_nodes)
@@ -47,27 +54,62 @@ def coordinator_id(broker, kind, key):
     return answer and not answer.error_code and answer.node_id
 
 
-def leads(broker, partitions):
-    """It serves the end offset of each, which a new leader does only once it has caught up."""
-    answer = _ask(broker, ListOffsetsRequest(version=5, replica_id=-1, topics=_offsets(partitions)))
-    return answer and not any(p.error_code for topic in answer.topics for p in topic.partitions)
-
-
-def _offsets(partitions):
-    topic, numbers = ListOffsetsRequest.ListOffsetsTopic, {}
+def stable_offsets(broker, partitions):
+    """How far a read-committed consumer can read in each of these that the broker now serves."""
+    topic, wanted = ListOffsetsRequest.ListOffsetsTopic, {}
     for name, number in partitions:
-        wanted = topic.ListOffsetsPartition(partition_index=number, timestamp=LATEST)
-        numbers.setdefault(name, []).append(wanted)
-    return [topic(name=name, partitions=wanted) for name, wanted in numbers.items()]
+        end = topic.ListOffsetsPartition(partition_index=number, timestamp=LATEST)
+        wanted.setdefault(name, []).append(end)
+    topics = [topic(name=name, partitions=ends) for name, ends in wanted.items()]
+    request = ListOffsetsRequest(
+        version=5, replica_id=-1, isolation_level=READ_COMMITTED, topics=topics
+    )
+    answer = _ask(broker, request)
+    return {
+        (topic.name, p.partition_index): p.offset
+        for topic in (answer.topics if answer else ())
+        for p in topic.partitions
+        if not p.error_code
+    }
 
 
 def coordinates(broker, kind, key):
     """It has loaded the state of that group or transactional id, if there is any."""
-    if kind == GROUP:
-        answer = _ask(broker, OffsetFetchRequest(version=5, group_id=key, topics=None))
-        return answer and not answer.error_code
-    answer = _ask(broker, DescribeTransactionsRequest(version=0, transactional_ids=[key]))
-    return answer and answer.transaction_states[0].error_code in (0, TRANSACTIONAL_ID_NOT_FOUND)
+    if kind == TRANSACTION:
+        return transaction_state(broker, key)
+    answer = _ask(broker, OffsetFetchRequest(version=5, group_id=key, topics=None))
+    return answer and not answer.error_code
+
+
+def transaction_state(broker, transactional_id):
+    """Such as "Ongoing", or "Unused" for an id that nobody has taken."""
+    request = DescribeTransactionsRequest(version=0, transactional_ids=[transactional_id])
+    if answer := _ask(broker, request):
+        [found] = answer.transaction_states
+        is_unused = found.error_code == TRANSACTIONAL_ID_NOT_FOUND
+        return "Unused" if is_unused else found.transaction_state
+    return None
+
+
+def batch_of_one(key, value, producer_id, sequence):
+    """A broker stores it only once, however often it is sent."""
+    builder = MemoryRecordsBuilder(2, compression_type=0, batch_size=1 << 20)
+    builder.set_producer_state(producer_id, 0, sequence, is_transactional=False)
+    builder.append(int(time.time() * 1000), key, value)
+    builder.close()
+    return bytes(builder.buffer())
+
+
+def append(broker, topic, partition, batch):
+    """Whether every replica that is in sync now has the batch."""
+    of_topic = ProduceRequest.TopicProduceData
+    records = of_topic.PartitionProduceData(index=partition, records=batch)
+    data = [of_topic(name=topic, partition_data=[records])]
+    request = ProduceRequest(
+        version=7, transactional_id=None, acks=-1, timeout_ms=1000, topic_data=data
+    )
+    answer = _ask(broker, request)
+    return answer and not answer.responses[0].partition_responses[0].error_code
 
 
 def _ask(broker, request):
