@@ -1,6 +1,7 @@
-"""The output message."""
+"""What is published: a message for each post, and a deletion for each that is gone."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 import msgspec
 
@@ -8,6 +9,8 @@ from streamner.tagging.tagger import Entity
 
 
 class Message(msgspec.Struct, omit_defaults=True, gc=False):
+    """A post and its entities."""
+
     id: str | None
     text: str
     entities: list[Entity]
@@ -17,3 +20,21 @@ class Message(msgspec.Struct, omit_defaults=True, gc=False):
     source: object = None
     skipped: Literal["language"] | None = None
     names: str | None = None  # the start of the checksum of the user's list
+    # What the `keep` setting adds, to a post that has it.
+    author: str | None = None
+    url: str | None = None
+    platform: str | None = None
+    time: datetime | None = None  # in UTC
+    repost_of: str | None = None
+    reply_to: str | None = None
+    fields: dict[str, Any] | None = None  # any JSON, by the path or column that the user named
+
+
+class Deletion(msgspec.Struct, gc=False):
+    """The post with this id has been deleted."""
+
+    id: str
+    deleted: Literal[True]
+
+
+Output = Message | Deletion
