@@ -1,4 +1,4 @@
-"""The Python API against its peers, in CPU time on one core. No text is tagged twice."""
+"""The Python API against its peers, in CPU time on one core. No text is tagged twice there."""
 
 import gc
 import random
@@ -6,6 +6,9 @@ import string
 import time
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 from matplotlib.figure import Figure
 
 import streamner
@@ -66,6 +69,32 @@ def ours(texts, size, **options):
     return microseconds(tagger.tag_batch, texts, size)
 
 
+def tables(texts, size):
+    """`tag_table` on each kind of column against `tag_batch` on a list, taking turns.
+
+    One text in fifty is null, or for `tag_batch` empty.
+    """
+    tagger = streamner.load()
+    texts = [text if row % 50 else None for row, text in enumerate(texts)]
+    batches = [texts[first : first + size] for first in range(0, len(texts), size)]
+    kinds = {"a list": list, "Arrow": pa.array, "pandas": pd.Series, "Polars": pl.Series}
+    filled = [[text or "" for text in batch] for batch in batches]
+    cases = {"tag_batch": (tagger.tag_batch, filled)} | {
+        f"tag_table of {name}": (tagger.tag_table, list(map(make, batches)))
+        for name, make in kinds.items()
+    }
+    costs = {name: [] for name in cases}
+    for _ in range(11):
+        for name, (tag, columns) in cases.items():
+            started = time.process_time()
+            for column in columns:
+                tag(column)
+            costs[name].append((time.process_time() - started) / len(texts) * 1e6)
+    print(f"\nKnown words, {size:,} posts at a time (target: tag_table is no slower)")
+    for name, runs in costs.items():
+        print(f"{name:<34}{min(runs):>10.2f}")
+
+
 def plot(costs):
     figure = Figure((7.5, 3.4), layout="constrained")
     axes = figure.subplots()
@@ -111,6 +140,8 @@ def main():
         print(row(name, f"{own:,.1f}", *cells, target), flush=True)
         costs[name] = own, *theirs
     plot(costs)
+    for size in 100_000, 1000:
+        tables(tweets[:100_000], size)
 
     people = public_file("names").glob("wikidata-*.txt")
     listed = sorted({name for name in read_tweets(people) if 8 <= len(name) <= 100})

@@ -79,6 +79,10 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     return model.as_stored(checksum)
 
 
+def shipped_checksum() -> str:
+    return _read_manifest(SHIPPED)[1]
+
+
 def format_of(path: Path | None) -> int:
     return _read_manifest(path or SHIPPED)[0].format
 

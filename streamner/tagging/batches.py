@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from streamner.jit import Ints
+
 Sized = TypeVar("Sized", bound=Sequence[Any])
 
 
@@ -17,10 +19,11 @@ def listed(strings: Iterable[str], what: str) -> Sequence[str]:
     return strings if isinstance(strings, list) else list(strings)
 
 
-def check_strings(strings: Iterable[object], what: str) -> None:
+def check_strings(strings: Iterable[object], what: str, remedy: str = "") -> None:
     for position, string in enumerate(strings):
         if not isinstance(string, str):
-            raise TypeError(f"{what} {position} is {type(string).__name__}, not str") from None
+            kind = type(string).__name__
+            raise TypeError(f"{what} {position} is {kind}, not str{remedy}") from None
 
 
 def pieces(items: Sequence[Sized], size: int) -> Iterator[Sequence[Sized]]:
@@ -29,9 +32,13 @@ def pieces(items: Sequence[Sized], size: int) -> Iterator[Sequence[Sized]]:
         yield items
         return
     totals = np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + 1)
-    cuts = np.flatnonzero(np.diff(totals // size)) + 1
-    for start, end in pairwise([0, *cuts.tolist(), len(items)]):
+    for start, end in pairwise(edges_of_pieces(totals, size)):
         yield items[start:end]
+
+
+def edges_of_pieces(totals: Ints, size: int) -> list[int]:
+    """Given the running totals of the items' lengths."""
+    return [0, *(np.flatnonzero(np.diff(totals // size)) + 1).tolist(), len(totals)]
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from streamner.formats.names import NONE
+from streamner.formats.names import NONE, NameList
 from streamner.jit import Ints, Records, kernel, record_type
 from streamner.model.model import Calibration
 from streamner.text.plain import Written, written_span
@@ -27,10 +27,20 @@ def placed(findings: Records, tokens: Tokens) -> Iterator[tuple[int, int, int, i
     """For each, the number of its text, its start and end in that text, its type and confidence."""
     if len(findings) == 0:
         return iter(())
+    columns = *places_of(findings, tokens), findings["type"], findings["confidence"]
+    return zip(*[column.tolist() for column in columns], strict=True)
+
+
+def places_of(findings: Records, tokens: Tokens) -> tuple[Ints, Ints, Ints]:
+    """The numbers of their texts, and their starts and ends in those."""
     texts, starts, ends = np.empty((3, len(findings)), np.int64)
     _place(findings, tokens.written, tokens.origins, texts, starts, ends)
-    columns = texts, starts, ends, findings["type"], findings["confidence"]
-    return zip(*[column.tolist() for column in columns], strict=True)
+    return texts, starts, ends
+
+
+def ids_of(rows: Ints, names: NameList) -> list[str | None]:
+    """Given the findings' `name`."""
+    return [None if row == NONE else names.ids[row] or None for row in rows.tolist()]
 
 
 @kernel

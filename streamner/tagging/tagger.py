@@ -1,49 +1,42 @@
 """Text in, entities out."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 
 from streamner.crf.spans import TOKEN_SPAN, find_spans, roles_of
 from streamner.errors import UsageError
 from streamner.features.attributes import BUILT_IN
 from streamner.formats.name_lists import read_names
-from streamner.formats.names import NONE, NameList
+from streamner.formats.names import NameList
 from streamner.jit import Records
 from streamner.model.directory import load_model
 from streamner.model.model import Model
 from streamner.tagging.batches import check_strings, collection_paused, listed, pieces
+from streamner.tagging.entity import Entity
 from streamner.tagging.familiarity import KNOWN, UNKNOWN, Familiarity
-from streamner.tagging.findings import findings_of, placed
+from streamner.tagging.findings import findings_of, ids_of, placed
 from streamner.tagging.names import Names
+from streamner.tagging.pickling import Parcel
 from streamner.tagging.scorer import Scorer
 from streamner.text.labels import Span, bio_labels, token_spans, type_spellings
-from streamner.text.tokens import Tokens, tokenize
+from streamner.text.tokens import Tokens, tokenize, tokenize_packed
+
+if TYPE_CHECKING:
+    import pyarrow
+
+__all__ = ["Entity", "Tagger", "load"]
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
 CHARACTERS_AT_ONCE = 80_000
 TOKENS_AT_ONCE = 10_000
 COMMON_WORDS = 16_000
-
-
-class Entity(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, repr_omit_defaults=True):
-    """A name in a text. `start` and `end` slice `text` out of the string that was tagged.
-
-    `confidence` is the probability that exactly this span has this type, to four decimals.
-    `id` is the one that your list gives this name, if any.
-    """
-
-    text: str
-    type: str
-    start: int
-    end: int
-    confidence: float
-    id: str | None = None
+TAGGERS_KEPT = 4  # of those that a process has unpickled
 
 
 class Tagger:
@@ -89,7 +82,7 @@ class Tagger:
             self._scorer.number(Tokens.from_words([piece]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger, (self.model, *self._options)
+        return _unpickled, (Parcel.of(self.model, *self._options),)
 
     @property
     def tokens_seen(self) -> int:
@@ -119,6 +112,32 @@ class Tagger:
         """
         return self._in_pieces(texts, foreign=False)
 
+    def tag_table(self, texts: Iterable[Any]) -> "pyarrow.Table":
+        """What `tag_batch` finds, as a table with a row for each entity.
+
+        `texts` is a list, or a column of pandas, Polars or Arrow, in which a null or NaN has no
+        entities. The table has `row`, the text's position from 0, and then the fields of `Entity`.
+
+        Raises:
+            TypeError: An item is neither a `str` nor missing, or `texts` is not one column.
+            StreamnerError: pyarrow is not installed.
+        """
+        try:
+            from streamner.tagging.columns import packed_pieces
+            from streamner.tagging.tables import Tagged, table_of
+        except ModuleNotFoundError as missing:
+            raise UsageError(
+                f"tag_table needs {missing.name}: install streamner with its 'parquet' extra, "
+                "as in pip install '.[parquet]'."
+            ) from None
+
+        def tagged() -> Iterator[Tagged]:
+            for chars, origins in packed_pieces(texts, CHARACTERS_AT_ONCE):
+                tokens = tokenize_packed(chars, origins, self.model.crf.splits_compounds)
+                yield chars, tokens, self._find(tokens)
+
+        return table_of(tagged(), self._all_types, self.names)
+
     def tag_foreign(self, texts: Iterable[str]) -> list[list[Entity]]:
         """Like `tag_batch`, for languages that the model does not cover: finds only your names."""
         return self._in_pieces(texts, foreign=True) if self._names else [[] for _ in texts]
@@ -132,7 +151,7 @@ class Tagger:
                 for piece in pieces(texts, CHARACTERS_AT_ONCE):
                     found += self._entities(piece, foreign)
         except TypeError:  # checking only now spares a good batch the cost
-            check_strings(texts, "text")
+            check_strings(texts, "text", "; tag_table takes columns, and texts that are missing")
             raise
         return found
 
@@ -170,8 +189,7 @@ class Tagger:
     def _ids(self, findings: Records) -> Iterable[str | None]:
         if self.names is None or not self.names.has_ids:
             return repeat(None)
-        ids = self.names.ids
-        return [None if row == NONE else ids[row] or None for row in findings["name"].tolist()]
+        return ids_of(findings["name"], self.names)
 
     def _find(self, tokens: Tokens, foreign: bool = False) -> Records:
         spans, scorer = np.empty(len(tokens.starts), TOKEN_SPAN), self._scorer
@@ -215,6 +233,12 @@ def load(
     with collection_paused():  # which would take a third of the time
         name_list = None if source is None else read_names(source, match)
     return Tagger(load_model(path), name_list, types, min_confidence)
+
+
+@lru_cache(TAGGERS_KEPT)
+def _unpickled(parcel: Parcel) -> Tagger:
+    """A worker may be sent the same tagger with each of its tasks, and builds it only once."""
+    return Tagger(parcel.unpack_model(), parcel.names, parcel.types, parcel.min_confidence)
 
 
 def _chosen(types: tuple[str, ...], wanted: Iterable[str] | None) -> tuple[str, ...]:

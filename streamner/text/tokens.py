@@ -79,7 +79,11 @@ def _add_up(lengths: Ints) -> None:
 
 def tokenize(texts: Sequence[str], splits_compounds: bool = False) -> Tokens:
     """With `splits_compounds`, Paris-based is three tokens, and a model decides what is a name."""
-    chars, origins = pack(texts)
+    return tokenize_packed(*pack(texts), splits_compounds)
+
+
+def tokenize_packed(chars: Chars, origins: Ints, splits_compounds: bool) -> Tokens:
+    """The same, for texts that are laid out as `pack` lays them."""
     chars, edges, written = plain(chars, origins)
     size = len(chars)
     starts, ends, lines = np.empty((3, size + 1), np.int64)

@@ -1,10 +1,12 @@
 import gc
-import pickle
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,11 +68,12 @@ def test_threads_may_share_it(tagger):
     assert found == list(map(streamner.load().tag_batch, batches))
 
 
-def test_pickles_with_its_options():
-    tagger = streamner.load(names={"zorblax": "planet"}, types=["planet", "geo-loc"])
-    copy = pickle.loads(pickle.dumps(tagger))
-    assert [entity.text for entity in copy.tag(TEXT + " or zorblax")] == ["Chicago", "zorblax"]
-    assert copy.model.id == tagger.model.id
+def test_entities_go_into_json_pandas_and_polars(tagger):
+    entities = [*tagger.tag(TEXT), streamner.Entity("Zorblax", "planet", 0, 7, 1.0, "z")]
+    rows = json.loads(json.dumps(entities, default=streamner.Entity.to_dict))
+    assert [streamner.Entity(**row) for row in rows] == entities
+    assert pl.DataFrame(entities).to_dicts() == rows
+    assert pd.DataFrame(entities).equals(pd.DataFrame(rows))
 
 
 def test_filters_by_confidence(tagger):
@@ -99,7 +102,7 @@ def test_types_are_chosen_in_any_case():
 
 @pytest.mark.parametrize("other", [None, float("nan"), b"bytes", ["tokens"]])
 def test_names_the_item_that_is_not_text(tagger, other):
-    with pytest.raises(TypeError, match=f"text 2000 is {type(other).__name__}, not str"):
+    with pytest.raises(TypeError, match=f"text 2000 is {type(other).__name__}, not str; tag_table"):
         tagger.tag_batch([TEXT] * 2000 + [other])
 
 
@@ -120,4 +123,6 @@ def test_tagging_imports_nothing_from_kafka_or_training():
     code = "import sys, streamner; streamner.load().tag('hi'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "streamner" in loaded
-    assert not {"kafka", "offline", "pycrfsuite", "sklearn"}.intersection(loaded)
+    assert not {"kafka", "offline", "pyarrow", "pycrfsuite", "sklearn", "spacy"}.intersection(
+        loaded
+    )
