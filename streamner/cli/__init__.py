@@ -26,6 +26,7 @@ COMMANDS = {
     "tag": Entry("streamner.cli.tag", "Tag posts from files or standard input."),
     "explain": Entry("streamner.cli.explain", "Show which features decided each entity."),
     "info": Entry("streamner.cli.info", "Describe a model."),
+    "schema": Entry("streamner.cli.schema", "Print the schema of the output messages."),
     "sample": Entry("offline.cli.sample", "Choose the posts that are most worth labelling."),
     "train": Entry("offline.cli.train", "Train a model on labelled tweets.", "train"),
     "select": Entry("offline.cli.select", "Choose a model's features with MODE.", "train"),

@@ -1,11 +1,11 @@
 """What is published: a message for each post, and a deletion for each that is gone."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from streamner.tagging.tagger import Entity
+from streamner.tagging.entity import Entity
 
 
 class Message(msgspec.Struct, omit_defaults=True, gc=False):
@@ -24,7 +24,7 @@ class Message(msgspec.Struct, omit_defaults=True, gc=False):
     author: str | None = None
     url: str | None = None
     platform: str | None = None
-    time: datetime | None = None  # in UTC
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | None = None  # in UTC
     repost_of: str | None = None
     reply_to: str | None = None
     fields: dict[str, Any] | None = None  # any JSON, by the path or column that the user named

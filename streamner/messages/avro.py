@@ -1,0 +1,108 @@
+"""The output in Avro's terms, made from its types.
+
+One record serves for posts and deletions, and each field has one type, because that is what a
+table can hold. A value that may be of several types is text.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from types import NoneType
+from typing import Any, NamedTuple, get_args
+
+import msgspec
+from msgspec import inspect
+
+from streamner.formats.posts.surrogates import mend_surrogates
+from streamner.messages.message import Output
+
+PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string"}
+PLAIN_SHAPES = {type(inspect.type_info(kind)): name for kind, name in PRIMITIVES.items()}
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+class _Form(NamedTuple):
+    type: Any  # as a schema writes it
+    convert: Callable[[Any], Any] = _unchanged  # makes a value that is not null fit that type
+
+
+def avro_schema() -> dict[str, Any]:
+    return {"namespace": "streamner"} | dict(_OUTPUT.type)
+
+
+def as_avro_record(output: Output) -> Any:
+    return _OUTPUT.convert(output)
+
+
+def _record(*kinds: type) -> _Form:
+    """With the fields of all these Structs, and the name of the first."""
+    namesakes = defaultdict(list)
+    for kind in kinds:
+        for field in msgspec.structs.fields(kind):
+            namesakes[field.name].append(field)
+    fields, conversions = [], {}
+    for name, each in namesakes.items():
+        form = _form(inspect.type_info(each[0].type))
+        filled = [field.required and NoneType not in get_args(field.type) for field in each]
+        fields.append({"name": name} | _declared(form.type, sum(filled) == len(kinds)))
+        if form.convert is not _unchanged:
+            conversions[name] = form.convert
+
+    def convert(struct: msgspec.Struct) -> dict[str, Any]:
+        record = msgspec.structs.asdict(struct)
+        for name, convert_field in conversions.items():
+            if (value := record.get(name)) is not None:
+                record[name] = convert_field(value)
+        return record
+
+    return _Form({"type": "record", "name": kinds[0].__name__, "fields": fields}, convert)
+
+
+def _declared(kind: Any, required: bool) -> dict[str, Any]:
+    """A field that is left out is false, empty or null."""
+    if required:
+        return {"type": kind}
+    if kind == "boolean":
+        return {"type": kind, "default": False}
+    if isinstance(kind, dict) and kind["type"] == "array":
+        return {"type": kind, "default": []}
+    return {"type": ["null", kind], "default": None}
+
+
+def _form(shape: inspect.Type) -> _Form:
+    match shape:
+        case inspect.Metadata(type=only) | inspect.UnionType(types=[only, inspect.NoneType()]):
+            return _form(only)
+        case inspect.LiteralType(values=[first, *_]):
+            return _Form(PRIMITIVES[type(first)])
+        case inspect.ListType(item_type=inspect.StructType(cls=kind)):
+            return _array(_record(kind))
+        case inspect.DictType():
+            return _Form({"type": "map", "values": ["null", "string"]}, _as_texts)
+        case _ if type(shape) in PLAIN_SHAPES:
+            return _Form(PLAIN_SHAPES[type(shape)])
+    return _Form("string", _as_text)
+
+
+def _array(item: _Form) -> _Form:
+    return _Form({"type": "array", "items": item.type}, lambda items: [*map(item.convert, items)])
+
+
+def _as_text(value: object) -> str | None:
+    """What is a string in JSON is that string. Anything else but null is its JSON."""
+    if isinstance(value, str):
+        return value
+    written = msgspec.json.encode(value)
+    if written.startswith(b'"') or written == b"null":
+        text: str | None = msgspec.json.decode(mend_surrogates(written))
+        return text
+    return written.decode()
+
+
+def _as_texts(values: dict[str, object]) -> dict[str, str | None]:
+    return {key: _as_text(value) for key, value in values.items()}
+
+
+_OUTPUT = _record(*get_args(Output))
