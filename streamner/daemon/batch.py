@@ -1,4 +1,4 @@
-"""From a batch of records to what must be written for it. No I/O happens here."""
+"""From a batch of records to what must be written for it. Only its wire does any I/O."""
 
 import time
 from collections import Counter
@@ -9,6 +9,8 @@ import msgspec
 
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
 from streamner.daemon.records import Limits, Outgoing, Record
+from streamner.daemon.wire.bare import BARE, Wire
+from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, Unopened, unframed
 from streamner.formats.posts import Post, Reason, Refused, holds_private
 from streamner.messages.annotator import Annotator
 from streamner.messages.message import Message
@@ -19,13 +21,15 @@ NOTICE = ("ignored", "notice")
 PRIVATE = ("ignored", "private")
 DEAD_LETTERED = "dead_lettered"
 OUTCOMES = [PUBLISHED, EMPTY, NOTICE, PRIVATE]
-OUTCOMES += [(DEAD_LETTERED, reason) for reason in (*Reason, OUTPUT_TOO_LARGE)]
+OUTCOMES += [
+    (DEAD_LETTERED, reason) for reason in (*Reason, UNKNOWN_SCHEMA, BAD_AVRO, OUTPUT_TOO_LARGE)
+]
 
 
 class Batch:
     """Goes through `decode`, `tag` and `encode`, after which each record has one outcome."""
 
-    def __init__(self, records: list[Record], limits: Limits) -> None:
+    def __init__(self, records: list[Record], limits: Limits, wire: Wire = BARE) -> None:
         self.started = time.monotonic()
         self.records = records
         self.outputs: list[Outgoing] = []
@@ -35,6 +39,7 @@ class Batch:
         self.first_refused: dict[str, Record] = {}
         self.tokens = self.words = self.unknown_words = 0
         self._limits = limits
+        self._openers, self._encode = wire.openers(records), wire.encode
         self._include_private = False
         self._posts: list[Post] = []
         self._origins: list[Record] = []  # the record of each post
@@ -44,8 +49,8 @@ class Batch:
         for record in self.records:
             private = decoder.private_seen
             try:
-                posts = decoder.decode(record.value)
-            except Refused as refusal:
+                posts = decoder.decode(unframed(record.value, self._openers))
+            except (Refused, Unopened) as refusal:
                 self._refuse(record, refusal.reason, str(refusal))
                 continue
             if not posts and decoder.private_seen > private:
@@ -71,7 +76,7 @@ class Batch:
                 record.headers,
                 record.timestamp if keep_timestamps and record.timestamp >= 0 else None,
             )
-            for record, value in zip(self._origins, map(_encode, self.messages), strict=True)
+            for record, value in zip(self._origins, map(self._encode, self.messages), strict=True)
         ]
         if max(map(Outgoing.size, self.outputs), default=0) > self._limits.output:
             self._refuse_oversized()
@@ -93,12 +98,15 @@ class Batch:
         self.messages = list(compress(self.messages, kept))
 
     def _refuse(self, record: Record, reason: str, message: str) -> None:
-        private = not self._include_private and holds_private(record.value or b"")
+        private = not self._include_private and self._holds_private(record)
         message += " (the payload is left out, since it holds a private status)" if private else ""
         letter = dead_letter(record, reason, message, self._limits.dead_letter)
         self.dead_letters.append(msgspec.structs.replace(letter, value=b"") if private else letter)
         self.outcomes[DEAD_LETTERED, reason] += 1
         self.first_refused.setdefault(reason, record)
 
-
-_encode = msgspec.json.Encoder().encode
+    def _holds_private(self, record: Record) -> bool:
+        try:
+            return holds_private(unframed(record.value, self._openers) or b"")
+        except Unopened:
+            return holds_private(record.value or b"")

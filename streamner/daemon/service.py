@@ -16,6 +16,7 @@ from streamner.daemon.metrics import Metrics
 from streamner.daemon.session import Connector, Session
 from streamner.daemon.settings import Settings
 from streamner.daemon.systemd import Systemd
+from streamner.daemon.wire import wire_for
 from streamner.messages.annotator import Annotator
 from streamner.messages.settings import TaggingSettings
 
@@ -41,6 +42,7 @@ class Daemon:
         self._broker = broker
         self._settings = settings
         self._reread = reread
+        self._wire = wire_for(settings)
         self._systemd = Systemd()
         self._health = Health(self._systemd, TIMEOUTS_IN_A_TURN * settings.broker_timeout)
         self._metrics = Metrics()
@@ -70,6 +72,7 @@ class Daemon:
             log.info("started", model=model, delivery=settings.delivery, port=port)
             while self._keep_going():
                 try:
+                    self._wire.prepare()
                     with connector.session() as session:
                         self._consume(session)
                 except BrokerError as error:
@@ -100,7 +103,7 @@ class Daemon:
         records, offsets = session.read()
         if not records:
             return
-        batch, stage = Batch(records, session.limits), self._metrics.stage
+        batch, stage = Batch(records, session.limits, self._wire), self._metrics.stage
         with stage("decode"):
             batch.decode(self._annotator)
         with stage("tag"):

@@ -97,6 +97,25 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
         Path | None, Meta(description="A file that holds the user's password.")
     ] = None
 
+    schema_registry_url: Annotated[
+        str | None, Meta(description="A schema registry, to read the Avro and JSON that it frames.")
+    ] = None
+    output_format: Annotated[
+        Literal["json", "avro"], Meta(description="How messages are written; avro is framed.")
+    ] = "json"
+    schema_registry_username: Annotated[
+        str | None, Meta(description="The user or API key for the registry.")
+    ] = None
+    schema_registry_password: Annotated[
+        Secret | None, Meta(description="Its password or API secret.")
+    ] = None
+    schema_registry_password_file: Annotated[
+        Path | None, Meta(description="A file that holds that password.")
+    ] = None
+    schema_registry_ca_file: Annotated[
+        Path | None, Meta(description="PEM authorities to trust there, in place of the system's.")
+    ] = None
+
     metrics_host: Annotated[
         str, Meta(min_length=1, description="The address for /metrics, /healthz and /readyz.")
     ] = "127.0.0.1"
@@ -130,6 +149,8 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
             )
         if self.output_topic == self.dead_letter_topic:
             raise UsageError("output_topic and dead_letter_topic are the same: separate them.")
+        if self.output_format == "avro" and not self.schema_registry_url:
+            raise UsageError("Avro output needs a schema registry: set schema_registry_url.")
         if self.port > HIGHEST_PORT:
             raise UsageError(f"metrics_port plus instance is over {HIGHEST_PORT}: lower one.")
 
