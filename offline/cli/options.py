@@ -15,7 +15,7 @@ from offline.corpus import Sentence
 from offline.presets.additions import with_additions
 from offline.training import Recipe
 from streamner.errors import UsageError
-from streamner.messages.annotator import language_of
+from streamner.messages.languages import language_of
 from streamner.model.directory import save_model
 from streamner.model.model import Model
 from streamner.text.safe import for_terminal

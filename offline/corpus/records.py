@@ -9,7 +9,7 @@ from typing import Any
 
 from offline.corpus.unreadable import Place, Unreadable
 from streamner.formats.files import open_input
-from streamner.formats.posts.surrogates import mend_surrogates
+from streamner.formats.posts.mending import mend_surrogates
 
 OPENS_JSON = re.compile(r'^[ \t\[]*+\{\s*+"[^"\n]++" *+:|\A\[\]\Z', re.MULTILINE)
 OPENS_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\[\s*+\{")

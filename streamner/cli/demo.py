@@ -8,8 +8,7 @@ import click
 
 from streamner.cli.settings import with_settings
 from streamner.demo.pipeline import open_pipeline
-from streamner.formats.files import open_input
-from streamner.formats.post_files.readers import read_batches
+from streamner.formats.post_files.readers import Form, problems_of, read_file
 from streamner.formats.posts import Post
 from streamner.messages.settings import TaggingSettings
 from streamner.messages.writers import as_pretty
@@ -54,10 +53,9 @@ def _samples() -> Iterator[Post]:
 
 
 def _read(file: Path, settings: TaggingSettings, problems: list[str]) -> Iterator[Post]:
-    with open_input(file) as stream:
-        for batch in read_batches(stream, file, "auto", settings):
-            problems += [f"{file}, line {line}: {problem}." for line, problem in batch.problems]
-            yield from batch.posts
+    for batch in read_file(file, Form(), settings):
+        problems += problems_of(batch, file)
+        yield from (post for post in batch.posts if not post.deleted)
 
 
 def _daemon_flags(settings: TaggingSettings) -> list[str]:
@@ -68,4 +66,5 @@ def _daemon_flags(settings: TaggingSettings) -> list[str]:
         "types": ",".join(settings.types),
         "min-confidence": settings.min_confidence,
     }
-    return [f"--{name}={value}" for name, value in chosen.items() if value]
+    flags = [f"--{name}={value}" for name, value in chosen.items() if value]
+    return flags + ["--any-language"] * settings.any_language

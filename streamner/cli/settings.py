@@ -205,5 +205,8 @@ def _read(config: Path) -> dict[str, Any]:
 def _refuse_unknown(names: Collection[str], known: list[str], where: str) -> None:
     for name in names:
         if name not in known:
-            [nearest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
-            raise UsageError(f"Unknown setting {name!r} {where}: did you mean {nearest!r}?")
+            choices = {choice.removeprefix(PREFIX): choice for choice in known}
+            [nearest] = difflib.get_close_matches(name.removeprefix(PREFIX), choices, n=1, cutoff=0)
+            raise UsageError(
+                f"Unknown setting {name!r} {where}: did you mean {choices[nearest]!r}?"
+            )

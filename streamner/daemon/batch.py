@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 from operator import sub
 
@@ -13,7 +14,7 @@ from streamner.daemon.wire.bare import BARE, Wire
 from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, Unopened, unframed
 from streamner.formats.posts import Post, Reason, Refused, holds_private
 from streamner.messages.annotator import Annotator
-from streamner.messages.message import Message
+from streamner.messages.message import Output
 
 PUBLISHED = ("published", "")
 EMPTY = ("ignored", "empty")
@@ -34,13 +35,13 @@ class Batch:
         self.records = records
         self.outputs: list[Outgoing] = []
         self.dead_letters: list[Outgoing] = []
-        self.messages: list[Message] = []
+        self.messages: Sequence[Output] = []
         self.outcomes: Counter[tuple[str, str]] = Counter()
         self.first_refused: dict[str, Record] = {}
         self.tokens = self.words = self.unknown_words = 0
         self._limits = limits
         self._openers, self._encode = wire.openers(records), wire.encode
-        self._include_private = False
+        self._include_private = self._keys_by_id = False
         self._posts: list[Post] = []
         self._origins: list[Record] = []  # the record of each post
 
@@ -64,7 +65,8 @@ class Batch:
     def tag(self, annotator: Annotator) -> None:
         tagger = annotator.tagger
         before = tagger.tokens_seen, tagger.words_seen, tagger.unknown_words_seen
-        self.messages = annotator.annotate(self._posts)
+        self.messages = annotator.outputs(self._posts)
+        self._keys_by_id = annotator.settings.publish_deletions
         after = tagger.tokens_seen, tagger.words_seen, tagger.unknown_words_seen
         self.tokens, self.words, self.unknown_words = map(sub, after, before)
 
@@ -78,9 +80,17 @@ class Batch:
             )
             for record, value in zip(self._origins, map(self._encode, self.messages), strict=True)
         ]
+        if self._keys_by_id:
+            self._key_by_id()
         if max(map(Outgoing.size, self.outputs), default=0) > self._limits.output:
             self._refuse_oversized()
         self.outcomes[PUBLISHED] = len(self.records) - self.outcomes.total()
+
+    def _key_by_id(self) -> None:
+        """Where the input has no key, so that a deletion follows its post into one partition."""
+        for output, message in zip(self.outputs, self.messages, strict=True):
+            if output.key is None and message.id:
+                output.key = message.id.encode()
 
     def _refuse_oversized(self) -> None:
         """A record of several posts is published whole or not at all."""

@@ -18,6 +18,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from streamner.daemon.batch import OUTCOMES, Batch
+from streamner.messages.message import Message
 from streamner.tagging.tagger import Tagger
 
 STAGES = ("decode", "tag", "encode", "publish", "commit")
@@ -58,6 +59,7 @@ class Metrics:
 
         self.records = counter("records", "Input records, by how they ended.", "outcome", "reason")
         self.tweets = counter("tweets", "Posts published.")
+        self.deletions = counter("deletions", "Deletions published.")
         self.skipped = counter("skipped_tweets", "Posts that the model skipped for their language.")
         self.tokens = counter("tokens", "Tokens tagged.")
         self.words = counter("words", "Tokens that are words.")
@@ -128,7 +130,8 @@ class Metrics:
         stamps = np.array([record.timestamp for record in batch.records])
         self.delay.observe(np.maximum(0, now - stamps[stamps >= 0] / 1000))
 
-        entities = [entity for message in batch.messages for entity in message.entities]
+        posts = [message for message in batch.messages if isinstance(message, Message)]
+        entities = [entity for message in posts for entity in message.entities]
         self.confidence.observe([entity.confidence for entity in entities])
         for name, count in Tally([entity.type for entity in entities]).items():
             self.entities.labels(name if name in self._types else OTHER_TYPES).inc(count)
@@ -138,8 +141,9 @@ class Metrics:
         self.tokens.inc(batch.tokens)
         self.words.inc(batch.words)
         self.unknown_words.inc(batch.unknown_words)
-        self.skipped.inc(len([message for message in batch.messages if message.skipped]))
-        self.tweets.inc(len(batch.messages))
+        self.skipped.inc(len([message for message in posts if message.skipped]))
+        self.tweets.inc(len(posts))
+        self.deletions.inc(len(batch.messages) - len(posts))
         for outcome, count in batch.outcomes.items():
             self.records.labels(*outcome).inc(count)
 

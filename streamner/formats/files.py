@@ -20,34 +20,62 @@ MAX_LINE_CHARACTERS = 16 << 20
 UNDECODED = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of a byte it can't read
 
 
-class _Decompressed(io.RawIOBase):
-    """Reports damage in words. Each codec has exception types of its own, with no common base."""
+class Damaged(StreamnerError):  # noqa: N818
+    """The rest of a file can't be read."""
 
-    def __init__(self, stream: io.BufferedReader, name: str) -> None:
-        self._stream = stream
-        self._name = name
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.name, self.problem = name, problem
+
+    def __str__(self) -> str:
+        return f"{self.name} is {self.problem}."
+
+
+class _Pieces(io.RawIOBase):
+    """A stream that gives each piece as soon as it has been made."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._rest = memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: "bytearray | memoryview") -> int:  # type: ignore[override]
-        try:
-            # Not readinto1, which waits on a pipe for more though it already has bytes to give.
-            chunk = self._stream.read1(len(buffer))
-        except Exception as error:
-            raise StreamnerError(
-                f"{self._name} is damaged or cut short ({error}): fetch or compress it again."
-            ) from error
-        buffer[: len(chunk)] = chunk
-        return len(chunk)
+        piece = self._rest or memoryview(next(self._pieces, b""))
+        size = min(len(piece), len(buffer))
+        buffer[:size], self._rest = piece[:size], piece[size:]
+        return size
 
 
 @contextmanager
 def open_input(source: Path | io.BufferedReader) -> Iterator[io.BufferedReader]:
     """The bytes of a path or an open file, with gzip, bzip2, xz or Zstandard undone."""
-    name = str(source if isinstance(source, Path) else source.name)
+
+    def pieces(stream: io.BufferedReader) -> Iterator[bytes]:
+        try:
+            yield from chunks(stream)
+        except Exception as error:  # each codec has types of its own, with no common base
+            name = str(source if isinstance(source, Path) else source.name)
+            problem = f"damaged or cut short ({error}): fetch or compress it again"
+            raise Damaged(name, problem) from error
+
     with xopen(source, "rb", threads=0) as stream:
-        yield io.BufferedReader(_Decompressed(cast(io.BufferedReader, stream), name), 1 << 16)
+        yield io.BufferedReader(_Pieces(pieces(cast(io.BufferedReader, stream))), 1 << 16)
+
+
+def in_utf8(stream: io.BufferedReader, encoding: str, name: str) -> io.BufferedReader:
+    """A byte that is not of that encoding is no UTF-8 either, so it spoils just its own record."""
+
+    def pieces() -> Iterator[bytes]:
+        try:
+            for text in codecs.iterdecode(chunks(stream), encoding, "surrogateescape"):
+                yield text.encode(errors="surrogatepass")
+        except UnicodeError as error:
+            why = getattr(error, "reason", error)
+            raise Damaged(name, f"not in {encoding} ({why}): check --encoding") from None
+
+    return io.BufferedReader(_Pieces(pieces()), 1 << 16)
 
 
 def chunks(stream: io.BufferedReader) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from streamner.formats.posts import Decoder, InputFormat
+from streamner.formats.posts import Decoder, InputFormat, Wanted
 
 
 class ReadingSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,11 +25,8 @@ class ReadingSettings(msgspec.Struct, frozen=True, kw_only=True):
         bool, Meta(description="Also read Mastodon's followers-only and direct statuses.")
     ] = False
 
+    def wanted(self) -> Wanted:
+        return Wanted(self.text_field, self.id_field, self.embed_source, self.include_private)
+
     def decoder(self) -> Decoder:
-        return Decoder(
-            self.input_format,
-            self.text_field,
-            self.id_field,
-            self.embed_source,
-            self.include_private,
-        )
+        return Decoder(self.input_format, self.wanted())

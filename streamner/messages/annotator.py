@@ -1,18 +1,15 @@
 """From payloads to output messages: all that `streamner tag` and the daemon have in common."""
 
-import re
 from collections.abc import Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from streamner.formats.posts import Post
-from streamner.messages.message import Message
+from streamner.messages.languages import language_of
+from streamner.messages.message import Deletion, Message, Output
 from streamner.messages.settings import TaggingSettings
 from streamner.tagging.tagger import Entity, load
 
-# Twitter marks posts of only links, hashtags or emoji with private codes such as qme, and art.
-UNDETERMINED = re.compile(r"und|zxx|mul|mis|art|q[a-z]{2}")
-LANGUAGE_CODE = re.compile(r"([a-z]{2,3})(?:[-_].*)?")
 CHECKSUM_DIGITS = 8
 
 
@@ -27,7 +24,15 @@ class Annotator:
         self.settings = settings
         self.decoder = settings.decoder()
         self.decode = self.decoder.decode
-        self._languages = {language_of(code) for code in self.tagger.model.languages}
+        languages = () if settings.any_language else self.tagger.model.languages
+        self._languages = set(map(language_of, languages))
+
+    def outputs(self, posts: Sequence[Post]) -> Sequence[Output]:
+        """A message for each post and a deletion for each notice of one, in order."""
+        if not self.settings.publish_deletions:
+            return self.annotate(posts)
+        messages = iter(self.annotate([post for post in posts if not post.deleted]))
+        return [Deletion(post.id or "", True) if post.deleted else next(messages) for post in posts]
 
     def annotate(self, posts: Sequence[Post]) -> list[Message]:
         """One message for each post, in order."""
@@ -46,6 +51,11 @@ class Annotator:
             Message(post.id, post.text, entities, model, post.created_at, post.lang, post.source)
             for post, entities in zip(posts, found, strict=True)
         ]
+        if self.settings.keep:
+            messages = [
+                replace(message, **post.kept or {})
+                for message, post in zip(messages, posts, strict=True)
+            ]
         for index in skipped:
             messages[index].skipped = "language"
         if self.tagger.names is not None:
@@ -69,12 +79,6 @@ class Annotator:
         return language is None or not self._languages or language in self._languages
 
 
-def language_of(code: str) -> str | None:
-    """The language of a tag such as en-GB, or None if it names none."""
-    tag = LANGUAGE_CODE.fullmatch(code.strip().lower())
-    return tag[1] if tag and not UNDETERMINED.fullmatch(tag[1]) else None
-
-
 def _in_utf16(text: str, entities: list[Entity]) -> list[Entity]:
     if not entities or text.isascii():
         return entities
@@ -83,7 +87,7 @@ def _in_utf16(text: str, entities: list[Entity]) -> list[Entity]:
     for entity in entities:
         start = end + _utf16_length(text[position : entity.start])
         position, end = entity.end, start + _utf16_length(entity.text)
-        converted.append(msgspec.structs.replace(entity, start=start, end=end))
+        converted.append(replace(entity, start=start, end=end))
     return converted
 
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 from msgspec import inspect
 
-from streamner.formats.posts.surrogates import mend_surrogates
 from streamner.messages.message import Output
+from streamner.messages.rows import as_text
 
 PRIMITIVES = {bool: "boolean", int: "long", float: "double", str: "string"}
 PLAIN_SHAPES = {type(inspect.type_info(kind)): name for kind, name in PRIMITIVES.items()}
@@ -83,26 +83,15 @@ def _form(shape: inspect.Type) -> _Form:
             return _Form({"type": "map", "values": ["null", "string"]}, _as_texts)
         case _ if type(shape) in PLAIN_SHAPES:
             return _Form(PLAIN_SHAPES[type(shape)])
-    return _Form("string", _as_text)
+    return _Form("string", as_text)
 
 
 def _array(item: _Form) -> _Form:
     return _Form({"type": "array", "items": item.type}, lambda items: [*map(item.convert, items)])
 
 
-def _as_text(value: object) -> str | None:
-    """What is a string in JSON is that string. Anything else but null is its JSON."""
-    if isinstance(value, str):
-        return value
-    written = msgspec.json.encode(value)
-    if written.startswith(b'"') or written == b"null":
-        text: str | None = msgspec.json.decode(mend_surrogates(written))
-        return text
-    return written.decode()
-
-
 def _as_texts(values: dict[str, object]) -> dict[str, str | None]:
-    return {key: _as_text(value) for key, value in values.items()}
+    return {key: as_text(value) for key, value in values.items()}
 
 
 _OUTPUT = _record(*get_args(Output))

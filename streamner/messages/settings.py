@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from streamner.formats.posts import Wanted
 from streamner.formats.settings import ReadingSettings
 
 
@@ -25,3 +26,19 @@ class TaggingSettings(ReadingSettings, frozen=True, kw_only=True):
         Literal["code-points", "utf-16"],
         Meta(description="The unit of entity offsets; utf-16 suits Java and JavaScript."),
     ] = "code-points"
+    any_language: Annotated[
+        bool, Meta(description="Tag a post whatever language it is marked as.")
+    ] = False
+    keep: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="More fields for each message: author, url, platform, time, repost_of, "
+            "reply_to, or any dotted path or column."
+        ),
+    ] = ()
+    publish_deletions: Annotated[
+        bool, Meta(description="Give a message for each notice that a post was deleted.")
+    ] = False
+
+    def wanted(self) -> Wanted:
+        return super().wanted()._replace(keep=self.keep, deletions=self.publish_deletions)

@@ -11,14 +11,19 @@ import msgspec
 
 from offline.corpus import bio_labels, read_corpus, spans
 from streamner.errors import StreamnerError
-from streamner.formats.post_files.readers import read_batches
-from streamner.formats.posts import MAX_TEXT_CHARACTERS, Decoder, Refused
-from streamner.formats.settings import ReadingSettings
+from streamner.formats.post_files.readers import Form, read_batches
+from streamner.formats.posts import MAX_TEXT_CHARACTERS, STANDARD_FIELDS, Decoder, Refused, Wanted
+from streamner.messages.settings import TaggingSettings
 from streamner.text.tokens import tokenize
 from tests.cases import POSTS, UNTIDY_CONLL
 
 VISIBLE_LETTER = re.compile(r"[^\W_\u115f\u1160\u3164\uffa0]")  # not Hangul's fillers
-DECODERS = [Decoder(), Decoder(keep_source=True, id_field="a.b"), Decoder("json", "data.0.text")]
+DECODERS = [
+    Decoder(),
+    Decoder("auto", Wanted(id_field="a.b", keep_source=True)),
+    Decoder("auto", Wanted(keep=(*STANDARD_FIELDS, "user.name", "data"), deletions=True)),
+    Decoder("json", Wanted("data.0.text")),
+]
 
 
 def tokenizer(data):
@@ -78,10 +83,19 @@ class Trickle(io.BytesIO):
         return super().readinto(memoryview(buffer)[: self.size])
 
 
-def read_file(content, name="-", file_format="auto", read_size=1 << 16, **settings):
+def read_file(
+    content,
+    name="-",
+    file_format="auto",
+    read_size=1 << 16,
+    encoding=None,
+    has_header=True,
+    **settings,
+):
     """The posts that `streamner tag` reads from a file, and its problems by line."""
     stream = io.BufferedReader(Trickle(content, read_size))
-    batches = list(read_batches(stream, Path(name), file_format, ReadingSettings(**settings)))
+    form = Form(file_format, encoding, has_header)
+    batches = list(read_batches(stream, Path(name), form, TaggingSettings(**settings)))
     problems = dict(problem for batch in batches for problem in batch.problems)
     return [post for batch in batches for post in batch.posts], problems
 

@@ -31,3 +31,11 @@ def test_a_pipe_is_refused_since_it_would_be_empty_the_second_time(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(StreamnerError, match="save its tweets to a file"):
         list(read_texts(tmp_path / "pipe"))
+
+
+@pytest.mark.parametrize("first", [":)\nevent: update\ndata: {}\n\n", "a log\n"])
+def test_no_private_status_is_learnt_from(tmp_path, first):
+    public = '{"account": {}, "visibility": "public", "content": "<p>a log</p>"}'
+    private = public.replace("public", "direct").replace("a log", "secret")
+    (tmp_path / "posts").write_text(f"{first.format(public)}data: {private}\n")
+    assert list(read_tweets([tmp_path / "posts"])) == ["a log"]

@@ -9,9 +9,18 @@ from streamner.formats.posts import Decoder, Post, Refused
 @dataclass
 class Batch:
     posts: list[Post] = field(default_factory=list)
-    problems: list[tuple[int, str]] = field(default_factory=list)  # by line number
+    problems: list[tuple[int, str]] = field(default_factory=list)  # by line; 0 is the whole file
     ignored: int = 0
     private: int = 0
+    unit: str = "line"  # what the numbers of the problems count
+    share_read: float | None = None  # of the file, if its size is known
+
+    def add(self, post: Post | None) -> None:
+        """None stands for a private status."""
+        if post is None:
+            self.private += 1
+        else:
+            self.posts.append(post)
 
 
 def refusal(problem: str, line: int = 1) -> Iterator[Batch]:

@@ -1,55 +1,107 @@
-"""Chooses how to read a file, by its name and its first bytes."""
+"""Reads the posts in a file of any format, for every command that takes one."""
 
 import codecs
+import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from io import BufferedReader
 from pathlib import Path
+from typing import NamedTuple, cast
 
-from streamner.formats.files import COMPRESSED
-from streamner.formats.post_files import arrays, lines, rows
+from streamner.errors import needing_extra
+from streamner.formats.files import Damaged, in_utf8, open_input
+from streamner.formats.post_files import arrays, kinds, lines, rows
 from streamner.formats.post_files.batch import Batch, refusal
-from streamner.formats.posts import Reason, Refused
+from streamner.formats.posts.wrappers import PRINTED_BY_PYTHON
 from streamner.formats.settings import ReadingSettings
 
 FILE_FORMATS = ("auto", "lines", "json", "csv", "tsv")
-OPENS_ZIP = b"PK\x03\x04"
-# An array of objects, an empty array, or a bracket or brace on a line of its own.
-OPENS_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{\s*+"|\[\s*+\]\s*+\Z|[\[{][ \t]*+[\r\n])')
-OPENS_OBJECT = re.compile(rb'\s*+\{\s*+"')
-# In a file named .json: anything but an object that ends on its first line.
-OPENS_JSON_FILE = re.compile(rb"\s*+(?:[^{]|\{[^\r\n]*[,\[{][ \t]*+[\r\n])")
+STANDARD_INPUT = Path("-")
+# JSON, once or twice serialised, or an event stream.
+OPENS_PAYLOADS = re.compile(rb'\s*+(?:"?\{\s*+\\?"|(?::.*\s+)*+(?:event:.*\s+data:|data: ?\{))')
+
+
+class Form(NamedTuple):
+    """What the user says of the files."""
+
+    file_format: str = "auto"
+    encoding: str | None = None  # if it is not UTF-8
+    has_header: bool = True
+
+
+def read_file(path: Path, form: Form, settings: ReadingSettings) -> Iterator[Batch]:
+    """Its posts as they arrive. Damage to the file is the last batch's problem."""
+    stdin = cast(BufferedReader, sys.stdin.buffer) if path == STANDARD_INPUT else None
+    with nullcontext(stdin) if stdin else path.open("rb") as file, open_input(file) as stream:
+        size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+        try:
+            for batch in read_batches(stream, path, form, settings):
+                batch.share_read = batch.share_read or (file.tell() / size if size else None)
+                yield batch
+        except Damaged as damage:
+            yield from refusal(damage.problem, line=0)
+
+
+def problems_of(batch: Batch, path: Path) -> list[str]:
+    """A sentence for each."""
+    return [
+        f"{name_of(path)}, {batch.unit} {line}: {why}." if line else f"{name_of(path)} is {why}."
+        for line, why in batch.problems
+    ]
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
 
 
 def read_batches(
-    stream: BufferedReader, path: Path, file_format: str, settings: ReadingSettings
+    stream: BufferedReader, path: Path, form: Form, settings: ReadingSettings
 ) -> Iterator[Batch]:
     head = stream.peek()
     if not head:  # reading again would make a terminal wait for a second Ctrl-D
         return iter(())
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return refusal(str(Refused(Reason.NOT_UTF8)))
-    if head.startswith(OPENS_ZIP):
-        return refusal("a ZIP file; unpack an archive for its tweets.js, or save a workbook as CSV")
+    if head.startswith(kinds.OPENS_PARQUET):
+        with needing_extra("parquet", "Reading Parquet"):
+            from streamner.formats.post_files import parquet
+        return parquet.read_posts(stream, path if _is_parquet(path) else None, settings.wanted())
+    if why := kinds.other_kind(head):
+        return refusal(why)
+    if form.encoding:
+        stream = in_utf8(stream, form.encoding, name_of(path))
+        head = stream.peek()
+    if why := kinds.not_text(head):
+        return refusal(why)
     if head.startswith(codecs.BOM_UTF8):
         head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
+
+    file_format, is_text = form.file_format, settings.input_format == "text"
     if file_format == "auto":
-        file_format = _recognise(path, head if settings.input_format != "text" else b"")
-    if file_format in ("csv", "tsv"):
-        return rows.read_posts(stream, settings, "," if file_format == "csv" else "\t")
-    read_posts = arrays.read_posts if file_format == "json" else lines.read_posts
-    return read_posts(stream, settings.decoder())
+        file_format = kinds.recognise(path, b"" if is_text else head)
+    if file_format in ("csv", "tsv") or not form.has_header:
+        usual = "\t" if file_format == "tsv" else ","
+        return rows.read_posts(stream, settings.wanted(), usual, form.has_header)
+    if file_format == "json":
+        return arrays.read_posts(stream, settings.decoder())
+    return lines.read_posts(stream, settings.decoder(), has_events=not is_text)
 
 
-def is_plain_text(path: Path, head: bytes) -> bool:
-    head = head.removeprefix(codecs.BOM_UTF8)
-    return _recognise(path, head) == "lines" and not OPENS_OBJECT.match(head)
+def is_plain_text(path: Path) -> bool:
+    """Whether it starts as a file in which each line is the text of a post."""
+    with open_input(path) as stream:
+        head = stream.peek().removeprefix(codecs.BOM_UTF8)
+    return kinds.recognise(path, head) == "lines" and not (
+        head.startswith(kinds.OPENS_PARQUET)
+        or kinds.other_kind(head)
+        or OPENS_PAYLOADS.match(head)
+        or PRINTED_BY_PYTHON.match(head.partition(b"\n")[0])
+    )
 
 
-def _recognise(path: Path, head: bytes) -> str:
-    suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
-    if suffix in (".csv", ".tsv"):
-        return suffix[1:]
-    if arrays.ARCHIVE_PREFIX.match(head) or OPENS_DOCUMENT.match(head):
-        return "json"
-    return "json" if suffix == ".json" and OPENS_JSON_FILE.match(head) else "lines"
+def _is_parquet(path: Path) -> bool:
+    """As it lies on the disk: not piped, and not compressed."""
+    if path == STANDARD_INPUT or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(kinds.OPENS_PARQUET)) == kinds.OPENS_PARQUET

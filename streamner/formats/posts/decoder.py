@@ -1,49 +1,56 @@
 """From a payload's bytes to posts: tells JSON from text, and enforces the limits."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
+from streamner.formats.posts.json_reader import OPEN_BRACE, OPENS_JSON, JsonReader
+from streamner.formats.posts.mending import mended
 from streamner.formats.posts.post import (
     MAX_PAYLOAD_BYTES,
     MAX_TEXT_CHARACTERS,
     Post,
     Reason,
     Refused,
+    Wanted,
 )
-from streamner.formats.posts.shapes import Bare
-from streamner.formats.posts.sources import JsonReader
-from streamner.formats.posts.surrogates import mend_surrogates
+from streamner.formats.posts.wrappers import PRINTED_BY_PYTHON, from_events, from_json_string
 
 InputFormat = Literal["auto", "json", "text"]
 
 BOM = b"\xef\xbb\xbf"
-OPEN_BRACE = ord("{")
+USUAL = Wanted()
 CONTROL_BYTES = frozenset({*range(0x20), 0x7F})
-# First bytes that settle it at once: not white space, a control, JSON's brackets or a BOM.
-OPENS_TEXT = frozenset(range(0x21, 0x100)) - {0x7F, *b"{[", BOM[0]}
-# A spaced-out array, as printed for people. "[ {braces} ] in a tweet" stays text.
-SPACED_ARRAY = re.compile(rb'\[\s++\{\s*+"')
+# A payload is text at a glance unless it opens as JSON, one of its wrappers or a Python value may.
+MAY_BE_MORE = re.compile(
+    rb"""[\x00-\x20\x7f\xef{\["(<:]|[A-Z]\w*+\(|b(?:['"]|ytearray)|event:|data:"""
+)
+MAY_BE_WRAPPED = re.compile(rb'[":]|event:|data:')
+
+
+class Bare(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    """A post with nothing that could name a source."""
+
+    text: Annotated[str, msgspec.Meta(max_length=MAX_TEXT_CHARACTERS)]
+    id: str | int | None = None
+    created_at: str | int | float | None = None
+    lang: str | None = None
+
 
 _decode_bare = msgspec.json.Decoder(Bare).decode
 
 
 class Decoder:
-    def __init__(
-        self,
-        input_format: InputFormat = "auto",
-        text_field: str | None = None,
-        id_field: str | None = None,
-        keep_source: bool = False,
-        include_private: bool = False,
-    ) -> None:
-        self._reader = reader = JsonReader(text_field, id_field, keep_source, include_private)
-        self._read_json = reader.read_record if keep_source or id_field else reader.read
+    def __init__(self, input_format: InputFormat = "auto", wanted: Wanted = USUAL) -> None:
+        self._keep_source = wanted.keep_source
+        self._reader = JsonReader(wanted)
+        self._read_json = self._reader.read_record if wanted.keep_source else self._reader.read
         self._format = input_format
-        self._keep_source = keep_source
-        self._opens_text = frozenset() if keep_source or input_format == "json" else OPENS_TEXT
-        self._reads_bare = not (keep_source or text_field or id_field or input_format == "text")
+        self._opens_json = None if input_format == "text" else OPEN_BRACE
+        self._glances = not wanted.keep_source and input_format != "json"
+        adds_to_bare = wanted.keep_source or wanted.paths or "time" in wanted.keep
+        self._reads_bare = not adds_to_bare and input_format != "text"
 
     @property
     def private_seen(self) -> int:
@@ -54,15 +61,19 @@ class Decoder:
         """The posts in a payload, of which a notice has none. Raises `Refused`."""
         if not payload:
             return []
-        if len(payload) > MAX_PAYLOAD_BYTES:
+        if (size := len(payload)) > MAX_PAYLOAD_BYTES:
             raise Refused(Reason.TOO_LARGE)
         try:
-            if payload[0] in self._opens_text and len(payload) <= MAX_TEXT_CHARACTERS:
-                return [] if self._reader.withholds(payload) else [Post(payload.decode())]
-            if not payload.isascii():
-                payload.decode()  # msgspec checks only the strings that it keeps
-            if payload[0] == OPEN_BRACE and self._format != "text":
+            if payload[0] == self._opens_json:
+                if not payload.isascii():
+                    payload.decode()  # msgspec checks only the strings that it keeps
                 posts = self._read_json(payload)
+            elif (
+                "isibility" not in (text := payload.decode())
+                and self._glances
+                and not MAY_BE_MORE.match(payload)
+            ):
+                posts = [Post(text)]
             else:
                 posts = self._read_other(payload.removeprefix(BOM))
         except UnicodeDecodeError:
@@ -72,10 +83,12 @@ class Decoder:
         except msgspec.ValidationError as error:
             raise Refused(Reason.NO_TEXT, str(error)) from None
         except msgspec.DecodeError as error:
-            if (mended := mend_surrogates(payload)) != payload:
-                return self.decode(mended)
+            if PRINTED_BY_PYTHON.match(payload.removeprefix(BOM)):
+                raise Refused(Reason.PYTHON_VALUE) from None
+            if (sound := mended(payload)) != payload:
+                return self.decode(sound)
             raise Refused(Reason.BAD_JSON, str(error)) from None
-        if len(payload) > MAX_TEXT_CHARACTERS and any(
+        if size > MAX_TEXT_CHARACTERS and any(
             len(post.text) > MAX_TEXT_CHARACTERS for post in posts
         ):
             raise Refused(Reason.TOO_LONG)
@@ -101,13 +114,22 @@ class Decoder:
             return []
         if content[0] in CONTROL_BYTES:
             raise Refused(Reason.BINARY)
-        if self._format == "json" or (self._format == "auto" and looks_like_json(content)):
+        if self._format == "text":
+            return self._read_text(payload)
+        if MAY_BE_WRAPPED.match(content) and (
+            inner := from_events(content) or from_json_string(content)
+        ):
+            payload, content = inner, mended(inner.lstrip())
+        elif self._format == "json":
             return self._read_json(content)
-        if self._reader.withholds(content):
+        if OPENS_JSON.match(content):
+            return self._read_json(content)
+        if PRINTED_BY_PYTHON.match(content):
+            raise Refused(Reason.PYTHON_VALUE)
+        return self._read_text(payload)
+
+    def _read_text(self, payload: bytes) -> list[Post]:
+        if self._reader.withholds(payload):
             return []
         text = payload.decode()
         return [Post(text, source=text if self._keep_source else None)]
-
-
-def looks_like_json(content: bytes) -> bool:
-    return content.startswith((b"{", b"[{")) or SPACED_ARRAY.match(content) is not None

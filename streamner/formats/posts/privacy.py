@@ -2,10 +2,19 @@
 
 import re
 
-PRIVATE = ("private", "direct")
 # A field and its value, in JSON that was serialised any number of times or as Python prints it.
 PRIVATE_FIELD = re.compile(rb"""[vV]isibility(?:\\*+["']\s*+:|=)[\s\\u"']++(?i:private|direct)\b""")
 TEXT_FIELD = re.compile(rb"""(?:[cC]ontent|[tT]ext)(?:\\*+["']\s*+:|=)""")
+
+
+def is_private(visibility: object) -> bool:
+    """For a post of any source, in which the field may also mean something else."""
+    return str(visibility).strip().lower() in ("private", "direct")
+
+
+def is_not_public(visibility: object) -> bool:
+    """For a status. Mastodon's relatives have further audiences, such as "list" and "local"."""
+    return str(visibility).strip().lower() not in ("public", "unlisted", "")
 
 
 def holds_private(content: bytes) -> bool:

@@ -1,126 +1,289 @@
-"""Recognises which source a JSON value came from, and unwraps the envelopes around posts."""
+"""Every source of posts: how it is recognised, and where its fields are.
 
+A declaration applies if one of its `marks` is among the names of an object's members or a table's
+columns, where "a+b" needs both, and if the text at each path in `when` is as it says. Each field
+lists paths, of which the first that is not empty wins.
+"""
+
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Raw
+from streamner.formats.posts import markup
+from streamner.formats.posts.function import AnyBut, Conditions
+from streamner.formats.posts.privacy import is_not_public, is_private
 
-from streamner.formats.posts import bluesky, fields, mastodon, twitter
-from streamner.formats.posts.post import MAX_PAYLOAD_BYTES, Post, Reason, Refused
-from streamner.formats.posts.privacy import holds_private
-from streamner.formats.posts.shapes import Payload
-from streamner.formats.posts.surrogates import mend_surrogates
-
-MAX_ENVELOPES = 8  # each is scanned again as it is opened, so a bound keeps the cost linear
-MASTODON_POST_EVENTS = (b'"update"', b'"status.update"')
-
-_decode_payload = msgspec.json.Decoder(Payload).decode
-_decode_items = msgspec.json.Decoder(list[Raw]).decode
-_decode_string = msgspec.json.Decoder(str).decode
+ALWAYS: Conditions = {}
 
 
-class Context(NamedTuple):
-    """What the envelopes around a value say about it."""
+class Source(NamedTuple):
+    marks: str
+    text: str  # whole texts before cut ones
+    id: str = "id"
+    created_at: str = "created_at"
+    lang: str = "lang"
+    author: str = ""
+    url: str = ""
+    time: str = "createdAt date datetime timestamp timestamp_ms time"  # if it has no `created_at`
+    repost_of: str = ""
+    reply_to: str = ""
+    original: str = ""  # the text of a retweeted post, since a retweet's own is cut short
+    when: Conditions = ALWAYS
+    platform: str | None = None
+    clean: Callable[[str], str] | None = None
+    link: Callable[[str, str | None], str | None] | None = None  # from the id and the author
+    hides: Callable[[object], bool] = is_private  # is given each `VISIBILITY`
 
-    depth: int = 0
-    included: twitter.Included | None = None  # set inside one of Twitter's own envelopes
-
-
-OUTERMOST = Context()
-
-
-class JsonReader:
-    def __init__(
-        self, text_field: str | None, id_field: str | None, keep_source: bool, include_private: bool
-    ) -> None:
-        self.private_seen = 0
-        self._include_private = include_private
-        self._text_field = text_field
-        self._id_field = id_field
-        self._keep_source = keep_source
-
-    def read(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
-        """The posts in a JSON value that has no white space before it."""
-        if not raw.startswith(b"[") and self.withholds(raw):
-            return []
-        if self._text_field:
-            return self._read_unknown(raw, context)
-        try:
-            value = _decode_payload(raw)
-        except msgspec.ValidationError:  # not an object, or it uses our names for other things
-            return self._read_unknown(raw, context)
-
-        if value.text is not None or value.full_text is not None:
-            if context.included is not None or twitter.is_tweet(value):
-                return [twitter.read_tweet(value, context.included or {})]
-            identifier = None if value.id is None else str(value.id)
-            return [Post(value.text or "", identifier, value.created_at, value.lang)]
-        if value.did and (value.commit or "kind" in fields.members_of(raw)):
-            return bluesky.read_commit(value.did, value.commit)
-        if value.account and value.content is not None:
-            return [mastodon.read_status(value)]
-        if value.connect_text is not None:
-            return [twitter.read_connect_status(raw)]
-        if tweets := value.data or value.statuses or value.tweet:
-            added = value.includes.tweets if value.includes else ()
-            return self.read(bytes(tweets), _inside(context, {tweet.id: tweet for tweet in added}))
-        if value.payload:
-            return self._read_carried(value, _inside(context, None))
-        return self._read_unknown(raw, context)
-
-    def withholds(self, raw: bytes) -> bool:
-        private = not self._include_private and holds_private(raw)
-        self.private_seen += private
-        return private
-
-    def read_record(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
-        """The posts in a whole payload or an item of an array, with its source and named id."""
-        posts = self.read(raw, context)
-        if self._keep_source and posts and posts[0].source is None:
-            posts[0].source = Raw(msgspec.json.format(raw, indent=-1))  # on one line
-        if self._id_field and len(posts) == 1:
-            posts[0].id = fields.read_id(fields.members_of(raw), self._id_field) or posts[0].id
-        return posts
-
-    def _read_carried(self, envelope: Payload, context: Context) -> list[Post]:
-        """Kafka Connect's schema envelope, and an event of Mastodon's streaming API."""
-        carried = bytes(envelope.payload)
-        if carried == b"null":
-            return []
-        if not carried.startswith(b'"'):
-            return self.read(carried, context)
-        if envelope.event and bytes(envelope.event) not in MASTODON_POST_EVENTS:
-            return []
-        text = _decode_string(carried)
-        if not text.startswith("{"):
-            return [Post(text)]
-        return self.read(mend_surrogates(text.encode()), context)
-
-    def _read_unknown(self, raw: bytes, context: Context) -> list[Post]:
-        if raw.startswith(b"["):
-            return self._read_array(raw, _inside(context, context.included))
-        members = fields.members_of(raw)
-        post = fields.read_named(members, self._text_field or "text", self._id_field or "id")
-        if post:
-            return [post]
-        if fields.is_notice(members):
-            return []
-        raise Refused(Reason.NO_TEXT)
-
-    def _read_array(self, raw: bytes, context: Context) -> list[Post]:
-        posts: list[Post] = []
-        characters = 0
-        for item in map(bytes, _decode_items(raw)):
-            found = self.read_record(item, context)
-            # Many retweets of one long tweet make far more text than the payload holds.
-            characters += sum(len(post.text) for post in found)
-            if characters > MAX_PAYLOAD_BYTES:
-                raise Refused(Reason.TOO_LARGE)
-            posts += found
-        return posts
+    def with_text_as_it_is(self) -> "Source":
+        """For a text that the user names, which may be in another language than the post."""
+        time = f"{self.created_at} {self.time}"
+        return self._replace(
+            created_at="created_at", time=time, lang="lang", original="", clean=None
+        )
 
 
-def _inside(context: Context, included: twitter.Included | None) -> Context:
-    if context.depth == MAX_ENVELOPES:
-        raise Refused(Reason.TOO_DEEP)
-    return Context(context.depth + 1, included)
+class Envelope(NamedTuple):
+    """Its mark is the member that holds a post, an array or another envelope."""
+
+    marks: str
+    says: str = ""  # a further mark for what is inside
+    when: Conditions = ALWAYS
+    holds_text: bool = False  # a string in it may be a post's text
+
+
+class Notice(NamedTuple):
+    marks: str
+    when: Conditions = ALWAYS
+    deletes: str = ""  # the id of the post that is gone
+
+
+VISIBILITY = "visibility reblog.visibility"
+# Members that an envelope adds to what it holds.
+FROM_X, DELETED = "(from-x)", "(deleted)"
+INCLUDED_POST, INCLUDED_AUTHOR = "(included-post)", "(included-author)"
+
+
+def _under(heads: str, paths: str) -> str:
+    return " ".join(f"{head}.{path}" for head in heads.split() for path in paths.split())
+
+
+def _pattern(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.DOTALL)
+
+
+def _link_to_x(identifier: str, author: str | None) -> str | None:
+    is_handle = author and not author.isdigit() and f"_{author}".isidentifier()
+    handle = author if is_handle else "i"  # from which X redirects
+    return f"https://x.com/{handle}/status/{identifier}" if identifier.isdigit() else None
+
+
+def _link_to_bluesky(uri: str, _: str | None) -> str | None:
+    account, is_post, key = uri.removeprefix("at://").partition(f"/{POST}/")
+    return f"https://bsky.app/profile/{account}/post/{key}" if is_post else None
+
+
+PLAIN = Source(
+    marks="",
+    text="text",
+    author="author author.username username user user.screen_name user.username screen_name "
+    "author_id user_id",
+    url="url link permalink",
+    repost_of="repost_of",
+    reply_to="reply_to",
+)
+
+# X, which was Twitter
+
+LONG_TWEET = "note_post.text note_tweet.text extended_tweet.full_text"
+TWEET_TEXT = f"{LONG_TWEET} full_text fullText rawContent text"
+RETWEETED = (
+    f"retweeted_status {INCLUDED_POST} referenced_tweets[retweeted] referenced_posts[retweeted] "
+    "retweetedTweet retweetedStatus retweeted_tweet retweet"
+)
+# JSON may have these whole names too, if it has been through a table.
+FLATTENED = f"{LONG_TWEET} user.screen_name " + _under(
+    "retweeted_status", "id_str text full_text extended_tweet.full_text"
+)
+TWEET = Source(
+    marks=f"id_str full_text fullText note_post note_tweet extended_tweet {FLATTENED} "
+    "retweeted_status referenced_tweets referenced_posts edit_history_tweet_ids "
+    "edit_history_post_ids public_metrics __twarc",
+    text=TWEET_TEXT,
+    id="id_str id",
+    author=f"user.screen_name author.username {INCLUDED_AUTHOR}.username author.userName "
+    "user.username user.screenName username screen_name user_screen_name author_id "
+    "user.id_str user_id",
+    repost_of=_under(RETWEETED, "id_str id") + " retweet_status_id retweet_id",
+    reply_to="in_reply_to_status_id_str in_reply_to_status_id referenced_tweets[replied_to].id "
+    "referenced_posts[replied_to].id in_reply_to_tweet_id reply_to_status_id "
+    "inReplyToTweetId inReplyToId",
+    original=_under(RETWEETED, TWEET_TEXT),
+    platform="x",
+    clean=markup.from_twitter,
+    link=_link_to_x,
+)
+# snscrape and twscrape, Apify and twitterapi.io
+SCRAPED_TWEET = TWEET._replace(
+    marks="rawContent renderedContent retweetCount twitterUrl",
+    text=f"{TWEET_TEXT} content renderedContent",
+    created_at="created_at createdAt date",
+    lang="lang language",
+    url="url link",
+)
+TWINT_TWEET = SCRAPED_TWEET._replace(
+    marks="tweet", text=f"{TWEET_TEXT} tweet", when={"tweet": _pattern(r'(?!\{").+')}
+)
+# What X's own site loads, as browser extensions and twikit save it.
+WEB_TEXT = "note_tweet.note_tweet_results.result.text legacy.full_text"
+WEB_TWEET = TWEET._replace(
+    marks="rest_id+legacy",
+    text=WEB_TEXT,
+    id="rest_id",
+    created_at="legacy.created_at",
+    lang="legacy.lang",
+    author=_under("core.user_results.result", "core.screen_name legacy.screen_name"),
+    repost_of="legacy.retweeted_status_result.result.rest_id",
+    reply_to="legacy.in_reply_to_status_id_str",
+    original=_under("legacy.retweeted_status_result.result", WEB_TEXT),
+)
+OLD_TWEET = TWEET._replace(marks="user+created_at", when={"created_at": _pattern(r".* \+0000 .*")})
+ENCLOSED_TWEET = TWEET._replace(marks=FROM_X)
+ARCHIVED_NOTE = TWEET._replace(
+    marks="noteTweetId", text="core.text text", id="noteTweetId", created_at="createdAt", link=None
+)
+# Kafka Connect's client, Twitter4J, has already undone the escapes.
+CONNECT_TWEET = Source(
+    marks="Text",
+    text="Text",
+    id="Id",
+    created_at="CreatedAt",
+    lang="Lang",
+    author="User.ScreenName",
+    repost_of="RetweetedStatus.Id",
+    reply_to="InReplyToStatusId",
+    platform="x",
+    link=_link_to_x,
+)
+
+# Bluesky
+
+POST = "app.bsky.feed.post"
+V1_URI = "at://{did}/{commit.collection}/{commit.rkey}"
+V2_URI = "at://{did}/{collection}/{rkey}"
+
+
+def _bluesky(marks: str, record: str, uri: str, when: Conditions) -> Source:
+    return Source(
+        marks,
+        text=_under(record, "text"),
+        id=uri,
+        created_at=_under(record, "createdAt created_at"),
+        lang=_under(record, "langs"),
+        author="author.handle author.did did",
+        reply_to=_under(record, "reply.parent.uri"),
+        when=when,
+        platform="bluesky",
+        link=_link_to_bluesky,
+    )
+
+
+JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": POST})
+JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": POST})
+POST_VIEW = _bluesky("uri", "record value", "uri", {"uri": _pattern(f"at://[^/]+/{POST}/.+")})
+FLAT_POST = POST_VIEW._replace(
+    text="text",
+    id="id uri",
+    created_at="created_at",
+    lang="lang langs",
+    author="author author.handle did",
+    reply_to="reply_to reply.parent.uri",
+)
+
+# Mastodon
+
+STATUS = Source(
+    marks="account+content+visibility account+content+spoiler_text",
+    text="reblog.content content",
+    lang="reblog.language language",
+    author="account.acct account.username",
+    url="url reblog.url uri",
+    repost_of="reblog.id",
+    reply_to="in_reply_to_id",
+    platform="mastodon",
+    clean=markup.from_html,
+    hides=is_not_public,
+)
+TRIMMED_STATUS = STATUS._replace(marks="account+content")
+
+# The first that finds a text reads the post.
+IN_JSON = (
+    *(STATUS, SCRAPED_TWEET, TWINT_TWEET, TWEET, WEB_TWEET, OLD_TWEET, ARCHIVED_NOTE),
+    *(JETSTREAM_V1, JETSTREAM_V2, POST_VIEW, FLAT_POST),
+    *(ENCLOSED_TWEET, PLAIN, TRIMMED_STATUS, CONNECT_TWEET),
+)
+
+NOT_A_STATUS = _pattern(r"(?!(status\.)?update$).+")
+NEW_ON_X = r"post\.(\w+\.)?create"
+# For JSON that has no text of its own, the first of these that applies.
+AROUND_POSTS: tuple[Envelope | Notice, ...] = (
+    Notice("did+commit", {"commit.collection": AnyBut(POST)}),
+    Notice("did+commit", {"commit.operation": "delete"}, deletes=V1_URI),
+    Notice("did+collection", {"collection": AnyBut(POST)}),
+    Notice("did+collection", {"operation": "delete"}, deletes=V2_URI),
+    Notice("did+kind", {"kind": AnyBut("commit")}),
+    Notice("$type", {"$type": _pattern(r"network\.bsky\.jetstream\.\w+#(?!commit$).+")}),
+    Notice("event+payload", {"event": "delete", "payload": _pattern(r"\w+")}, deletes="payload"),
+    Notice("event+payload", {"event": NOT_A_STATUS, "payload": _pattern(".+")}),
+    Notice("event+stream", {"event": NOT_A_STATUS}),
+    Notice("event_type+payload", {"event_type": "post.delete"}, deletes="payload.id"),
+    Notice("event_type+event_uuid", {"event_type": _pattern(f"(?!{NEW_ON_X}$).+")}),
+    Envelope("data statuses tweet tweet_create_events", says=FROM_X),
+    Envelope("payload", says=FROM_X, when={"event_type": _pattern(NEW_ON_X)}),
+    Envelope("payload", holds_text=True),
+    Envelope("tweets noteTweet posts feed thread post records"),
+    Envelope("tweet_delete_events", says=DELETED),
+    Notice(DELETED, deletes="status.id"),
+    Notice("delete", deletes=_under("delete.status delete.tweet delete.post", "id_str id")),
+    Notice("StatusId", deletes="StatusId"),
+    Notice("id+action+reason", {"action": "delete"}, deletes="id"),
+    Notice("id+action+reason for_user_id"),
+    Notice("id+deleted", {"deleted": "true"}, deletes="id"),  # our own
+)
+# Any other JSON whose names are all among these: Twitter's stream notices, empty pages and errors.
+OTHER_NOTICES = frozenset(
+    {
+        *("scrub_geo", "limit", "status_withheld", "user_withheld", "withheld"),
+        *("drop", "undrop", "tweet_edit", "user_delete", "user_undelete", "user_protect"),
+        *("user_unprotect", "user_suspend", "user_unsuspend", "user_profile_modification"),
+        *("disconnect", "warning", "control", "friends", "friends_str"),
+        *("meta", "errors", "__twarc"),
+    }
+)
+
+
+def _in_table(source: Source, marks: str) -> Source:
+    """A table is known to hold posts, so vaguer names will do for its columns."""
+    return source._replace(
+        marks=marks,
+        text=f"{source.text} {TEXT_COLUMNS}",
+        id=f"id_str {source.id} id tweet_id status_id",
+        created_at=f"{source.created_at} created_at",
+        lang=f"{source.lang} lang language",
+    )
+
+
+TEXT_COLUMNS = "full_text text tweet_text tweet content message body"
+TWARC_COLUMNS = "__twarc.url " + _under("referenced_tweets", "retweeted.id replied_to.id quoted.id")
+TWEET_COLUMNS = (
+    "tweet tweet_text tweet_id tweet_url status_id+screen_name retweet_count favorite_count "
+    "screen_name user_screen_name in_reply_to_user_id conversation_id+author_id"
+)
+IN_TABLES = (
+    _in_table(STATUS, "content+account+visibility content+spoiler_text content+reblog"),
+    _in_table(TWEET._replace(clean=markup.from_twarc_csv), TWARC_COLUMNS),
+    _in_table(SCRAPED_TWEET, "rawContent renderedContent twitterUrl"),
+    _in_table(TWEET._replace(url="tweet_url status_url"), f"{TWEET.marks} {TWEET_COLUMNS}"),
+    _in_table(POST_VIEW, "uri+record"),
+    _in_table(FLAT_POST, "uri"),
+    _in_table(PLAIN._replace(text=""), ""),
+)

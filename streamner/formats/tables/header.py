@@ -5,15 +5,20 @@ lost because one of its cells reads like a heading.
 """
 
 import csv
+import re
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from streamner.formats.files import UNDECODED
+from streamner.formats.posts.names import column_key
 from streamner.formats.tables.lines import Lines
 
 HEADER_WITHIN_LINES = 30  # a title and notes may come first
-SAMPLED_LINES = 1000  # for the delimiter of a list
+SAMPLED_LINES = 1000  # for the delimiter, where no header may show it
+VALUE = re.compile(
+    r"\s*+(?:[-+]?\d[\d.,eE+]{0,40}\s*$|\d{4}-\d\d-\d\d|https?://|@\w+$|.*\d:\d\d:\d\d)"
+)
 
 
 class Layout(NamedTuple):
@@ -24,6 +29,8 @@ class Layout(NamedTuple):
     delimiters: str  # the likeliest first
     # A list is kept by hand: it needs no header, and a doubtful row is refused rather than mended.
     is_list: bool = False
+    guesses: bool = False  # the headings are common words, which a cell of data may happen to be
+    numbered: bool = False  # it has no header, and its columns are named "1", "2" and so on
 
 
 class Header(NamedTuple):
@@ -45,6 +52,8 @@ class MisplacedHeader(Exception):  # noqa: N818
 
 def find_header(lines: Lines, layout: Layout) -> Header:
     """Unless it is a list, nothing past the header is read, since a pipe may be slow to give it."""
+    if layout.numbered:
+        return _numbered(lines, layout)
     delimiters = layout.delimiters
     if layout.is_list:  # which may have no header to show the delimiter
         sample = list(islice(lines.ahead(), SAMPLED_LINES))
@@ -57,6 +66,8 @@ def find_header(lines: Lines, layout: Layout) -> Header:
             columns = _match_columns(names, layout.headings)
             if not all(field in columns for field in layout.required):
                 continue
+            if layout.guesses and len(columns) == 1 and _has_values(names):
+                continue
             spaced = layout.is_list or f"{delimiter} " in line
             rows = [row for row in above if spaced or not _is_prose(row, delimiter)]
             if all(_filled(_cells(row, delimiter)) < _filled(names) for row in rows):
@@ -68,6 +79,34 @@ def find_header(lines: Lines, layout: Layout) -> Header:
         raise MisplacedHeader(misplaced)
     in_order = {field: column for column, field in enumerate(layout.required)}
     return Header(0, delimiters[0], layout.is_list, [], in_order)
+
+
+def _numbered(lines: Lines, layout: Layout) -> Header:
+    """The delimiter is the one that gives most of the rows at hand as many cells as the first."""
+    sample = [UNDECODED.sub("?", line) for line in lines.sample(SAMPLED_LINES)]
+
+    def widths(delimiter: str) -> list[int]:
+        return [len(row) for row in csv.reader(sample, delimiter=delimiter) if _filled(row)]
+
+    def agreement(delimiter: str) -> int:
+        counts = widths(delimiter)
+        return counts.count(counts[0]) if counts and counts[0] > 1 else 0
+
+    delimiter = max("\t" + layout.delimiters, key=agreement)
+    if not agreement(delimiter):
+        delimiter = layout.delimiters[0]
+    names = [str(number + 1) for number in range(next(iter(widths(delimiter)), 0))]
+    return Header(0, delimiter, False, names, _match_columns(names, layout.headings))
+
+
+def _has_values(cells: list[str]) -> bool:
+    """Such as numbers, times and links. Headings may count up, as years or pandas' columns do."""
+    values = [cell.strip() for cell in cells if VALUE.match(cell)]
+    steps = {
+        int(b) - int(a) if (a + b).isdecimal() and len(a + b) < 9 else 0
+        for a, b in pairwise(values)
+    }
+    return bool(values) and steps != {1}
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -86,19 +125,14 @@ def _is_prose(line: str, delimiter: str) -> bool:
 
 def _may_be_data(cells: list[str], layout: Layout) -> bool:
     """In a list, "Text,label" may be a name and its type, but "name,type" is not."""
-    names_the_fields = _filled(cells) > 1 and set(layout.required) <= set(map(_key, cells))
+    names_the_fields = _filled(cells) > 1 and set(layout.required) <= set(map(column_key, cells))
     return layout.is_list and not names_the_fields
 
 
 def _match_columns(names: list[str], headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    keys = list(map(_key, names))
+    keys = list(map(column_key, names))
     return {
         field: keys.index(present[0])
         for field, choices in headings.items()
-        if (present := [key for key in map(_key, choices) if key in keys])
+        if (present := [key for key in map(column_key, choices) if key in keys])
     }
-
-
-def _key(name: str) -> str:
-    """So that "Tweet ID", "tweet_id" and "tweetId" are one name."""
-    return "".join(name.casefold().replace("_", " ").split())

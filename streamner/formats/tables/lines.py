@@ -57,6 +57,11 @@ class Lines:
                 return
             yield line
 
+    def sample(self, most: int) -> list[str]:
+        """Of the coming lines, those that have arrived with the first that is not blank."""
+        next((line for line in self.ahead() if line.strip()), None)
+        return list(islice(self.ahead(), min(most, len(self._waiting))))
+
     def skip(self, lines: int) -> None:
         for _ in range(lines):
             self._waiting.popleft()

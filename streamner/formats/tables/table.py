@@ -39,7 +39,7 @@ class Table:
         lines, names = self._lines, self.header.names
         while lines.at_hand() or lines.read_more():
             rows = self._unquoted_rows() or self._rows_one_by_one()
-            repeat = names if len(names) > 1 else None
+            repeat = names if len(names) > 1 and self.header.line else None
             kept = [x for x in rows.cells if x[1] != repeat and any(map(str.strip, x[1]))]
             yield Rows(kept, rows.problems)
 

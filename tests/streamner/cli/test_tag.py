@@ -1,5 +1,6 @@
 import csv
 import gzip
+import io
 import json
 import os
 import pty
@@ -7,11 +8,14 @@ import select
 import subprocess
 import sys
 import termios
+from datetime import datetime
 from subprocess import PIPE
 
+import pyarrow.parquet as pq
 import pytest
 
 from offline.corpus import read_corpus, spans
+from tests.cases import FILES, FOLDER, POSTS
 
 TAG = [sys.executable, "-m", "streamner", "tag"]
 HOSTILE = json.dumps({"id": "=1", "text": "=2 🎉\x1b]0;x\x07\x9b\n off to Oslo and #Lima"})
@@ -111,3 +115,70 @@ def test_csv_gets_a_last_column_when_the_list_has_ids(cli, tmp_path):
     rows = csv.reader(cli("tag", *flags, input="to Oslo and Zorblax").stdout.splitlines())
     expected = [("text", "entity_id"), ("Oslo", "'=1"), ("Zorblax", "")]
     assert [(row[1], *row[7:]) for row in rows] == expected
+
+
+@pytest.mark.parametrize("flags", {tuple(case["flags"]): None for case in FILES}, ids=" ".join)
+def test_each_case_file_gives_its_texts_or_its_refusal(cli, flags):
+    cases = [case for case in FILES if tuple(case["flags"]) == flags]
+    run = cli("tag", *flags, *(case["file"] for case in cases), cwd=FOLDER / "files")
+    assert list(filter(None, texts(run.stdout))) == [x for c in cases for x in c.get("texts", ())]
+    assert '"skipped"' not in run.stdout
+    for case in cases:
+        problems = [line for line in run.stderr.splitlines() if line.startswith(case["file"])]
+        assert bool(problems) == ("refused" in case)
+        assert all(case["refused"] in problem.partition(": ")[2] for problem in problems)
+
+
+def test_each_case_payload_gives_the_same_from_a_file_as_from_kafka(cli):
+    run = cli("tag", input="\n".join(case["payload"] for case in POSTS))
+    assert texts(run.stdout) == [case["text"] for case in POSTS if "text" in case]
+    assert run.stderr.count(", line ") == sum(c["outcome"] == "dead-lettered" for c in POSTS)
+
+
+def test_kept_fields_and_deletions_are_the_same_in_each_format(cli, tmp_path):
+    (tmp_path / "names.csv").write_text("name,type,id\nOslo,city,osl\n")
+    tweet = {"id_str": "7", "text": "to Oslo", "user": {"screen_name": "ann"}, "n": [1], "id": "=7"}
+    lines = json.dumps(tweet | {"created_at": 1706702400}) + '\n{"delete": {"status": {"id": 7}}}'
+    flags = "--names", tmp_path / "names.csv", "--types", "city", "--publish-deletions"
+    flags += "--keep", "time,author,reply_to,n,id"
+    as_json, as_csv, as_parquet = (
+        cli("tag", *flags, "--format", name, input=lines.encode(), encoding=None).stdout
+        for name in ("jsonl", "csv", "parquet")
+    )
+
+    message, deletion = map(json.loads, as_json.splitlines())
+    kept = {"author": "ann", "time": "2024-01-31T12:00:00Z", "fields": {"n": [1], "id": "=7"}}
+    assert message.items() >= kept.items()
+    assert deletion == {"id": "7", "deleted": True}
+
+    header, *rows = csv.reader(as_csv.decode().splitlines())
+    assert header[7:] == [
+        "author",
+        "time",
+        "reply_to",
+        "fields.n",
+        "fields.id",
+        "deleted",
+        "entity_id",
+    ]
+    assert rows[0][7:] == ["ann", kept["time"], "", "[1]", "'=7", "false", "osl"]
+    assert rows[1] == ["7", *[""] * 11, "true", ""]
+
+    entity, gone = pq.read_table(io.BytesIO(as_parquet)).to_pylist()
+    assert list(entity) == [*header[:10], "fields", *header[12:]]
+    assert (entity["text"], entity["start"], entity["fields"]) == (
+        "Oslo",
+        3,
+        {"n": "[1]", "id": "=7"},
+    )
+    assert entity["time"] == datetime.fromisoformat(kept["time"])
+    assert (gone["id"], gone["deleted"], gone["text"]) == ("7", True, None)
+
+
+@pytest.mark.parametrize(
+    "flags", [["--encoding", "zip"], ["--no-header"], ["--no-header", "--text-field", "0"]]
+)
+def test_a_wrong_option_for_the_files_is_a_usage_error(cli, flags):
+    run = cli("tag", *flags, input="a")
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
+    assert flags[0] in run.stderr

@@ -8,6 +8,7 @@ from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from streamner.daemon.batch import DEAD_LETTERED, PRIVATE, PUBLISHED, Batch
 from streamner.daemon.dead_letters import PREFIX, Diagnosis, dead_letter, original
+from streamner.daemon.metrics import Metrics
 from streamner.daemon.records import Limits, Outgoing
 from streamner.messages.annotator import Annotator
 from streamner.messages.settings import TaggingSettings
@@ -88,3 +89,19 @@ def test_a_dead_letter_fits_and_is_whole_unless_it_says_otherwise(value, key, he
 def test_a_producer_cannot_forge_a_diagnosis():
     letter = dead_letter(record(b"x", headers=[("streamner.cut", b"1")]), "why", "because", 1000)
     assert Diagnosis.of(record(letter.value, headers=letter.headers)).cut is None
+
+
+def test_a_deletion_follows_its_post_under_the_same_key():
+    annotator = Annotator(TaggingSettings(publish_deletions=True))
+    post, deletion = b'{"id_str": "7", "text": "a"}', b'{"delete": {"status": {"id": 7}}}'
+    records = [record(post), record(b"no id"), record(deletion), record(deletion, b"theirs")]
+    batch, metrics = Batch(records, Limits(output=500, dead_letter=2000)), Metrics()
+    batch.decode(annotator)
+    batch.tag(annotator)
+    batch.encode(keep_timestamps=False)
+    metrics.committed(batch)
+
+    assert [output.key for output in batch.outputs] == [b"7", None, b"7", b"theirs"]
+    assert batch.outputs[2].value == b'{"id":"7","deleted":true}'
+    count = metrics.registry.get_sample_value
+    assert (count("streamner_tweets_total"), count("streamner_deletions_total")) == (2, 2)

@@ -1,9 +1,13 @@
 import csv
 import io
 import json
+import pickle
+import pprint
+import random
+import tarfile
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from streamner.formats.posts import MAX_PAYLOAD_BYTES, Post
@@ -115,11 +119,39 @@ def test_titles_and_notes_may_stand_above_the_header(content):
 
 
 @pytest.mark.parametrize("comma", [b",", b", "])
-def test_a_post_that_reads_like_a_heading_is_not_the_header(comma):
-    content = b'1,ann,"Hi, you"\n2,tweet,Off to Denver\n3,bo,Bye\n'.replace(b",", comma)
-    texts, problems = read(content, "a.csv")
-    assert (texts, list(problems)) == ([], [2])
-    assert "make the first row a header" in problems[2]
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a,ann,Hi\nb,tweet,Off to Denver\nc,bo,Bye\n",
+        b"1,tweet,Hi\n2,ann,Off to Denver\n3,bo,Bye\n",
+        b"Mon Apr 06 22:19:45 PDT 2009,text,Hi\n,ann,Off to Denver\n,bo,Bye\n",
+        b",,Hi\n2024-01-31,message,Off to Denver\n,bo,Bye\n",
+    ],
+)
+def test_a_post_that_reads_like_a_heading_is_not_the_header(content, comma):
+    texts, problems = read(content.replace(b",", comma), "a.csv")
+    [problem] = problems.values()
+    assert not texts
+    assert "give --no-header" in problem
+    remedied = read(content, "a.csv", has_header=False, text_field="3")
+    assert remedied == (["Hi", "Off to Denver", "Bye"], {})
+
+
+@pytest.mark.parametrize("header", ["text,2023,2024", "text,id,7", "text,0,1"])
+def test_a_heading_may_be_a_number(header):
+    assert read(f"{header}\na,1,2\n".encode(), "a.csv") == (["a"], {})
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_a_table_with_no_header_shows_its_delimiter_by_its_rows(delimiter):
+    content = '\n1_"Hi,\nyou"\n2_Off; to Denver\n1_2\n'.replace("_", delimiter)
+    content = content.replace("; to", " to" if delimiter == ";" else "; to")
+    posts, problems = read_file(content.encode(), has_header=False, text_field="2", id_field="1")
+    assert ([post.id for post in posts], posts[0].text, problems) == (
+        ["1", "2", "1"],
+        "Hi,\nyou",
+        {},
+    )
 
 
 def test_columns_can_be_named_and_embedded():
@@ -137,3 +169,81 @@ def test_real_documents_are_read(data, name, count):
     posts, problems = read_file((data / "wire" / name).read_bytes(), name)
     assert (len(posts), problems) == (count, {})
     assert all(post.id and "<p>" not in post.text for post in posts)
+
+
+STREAM = b""":)
+:thump
+event: update
+data: {"id": "1", "account": {}, "content": "<p>a</p>"}
+
+:thump
+event: delete
+data: 1
+
+event: update
+data: {"cut
+"""
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("read_size", [3, 7, 1000])
+def test_an_event_stream_is_read_however_it_arrives(end, read_size):
+    content = STREAM.replace(b"\n", end)
+    posts, problems = read_file(content, read_size=read_size, publish_deletions=True)
+    assert (posts, list(problems)) == ([Post("a", "1"), Post("", "1", deleted=True)], [10])
+
+
+@given(
+    st.lists(st.sampled_from([":)", ":D yay", "event: gig", "data: 5", "a"]), max_size=5),
+    READ_SIZES,
+)
+def test_with_no_event_every_line_is_a_post(lines, read_size):
+    content = "\n".join(lines)
+    assume("gig\ndata" not in content)
+    assert read(content.encode(), read_size=read_size) == (lines, {})
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "utf-8-sig"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "€é\r\n"),
+        ("a", '{"text": "€é"}'),
+        ("a", '[\n{"text": "€é"}]'),
+        ("a.csv", "text\n€é"),
+    ],
+)
+def test_every_format_is_read_in_a_named_encoding(name, content, encoding):
+    assert read(content.encode(encoding), name, encoding=encoding) == (["€é"], {})
+
+
+def test_a_byte_of_another_encoding_spoils_only_its_line():
+    texts, problems = read(b"\xe9\n\x81\nb", encoding="cp1252")
+    assert (texts, list(problems)) == (["é", "b"], [2])
+
+
+def tar_of_posts():
+    content, archive = b'{"text": "a"}\n' * 3, io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        member = tarfile.TarInfo("posts.jsonl")
+        member.size = len(content)
+        tar.addfile(member, io.BytesIO(content))
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("file_format", ["auto", "lines", "csv"])
+@pytest.mark.parametrize(
+    ("content", "word"),
+    [
+        (tar_of_posts(), "tar"),
+        (pickle.dumps(["text\na\n"]), "pickle"),
+        (random.Random(1).randbytes(2000) + b"\na\n", "binary"),
+        ("text\nOff to Oslo\n".encode("utf-16-le"), "--encoding"),
+        (pprint.pformat({"id": 1, "text": "a " * 50}).encode(), "Python"),
+    ],
+    ids=["tar", "pickle", "noise", "utf-16", "pprint"],
+)
+def test_a_file_of_another_kind_is_refused_once(content, word, file_format):
+    texts, problems = read(content, file_format=file_format)
+    assert (texts, list(problems)) == ([], [1])
+    assert word in problems[1]

@@ -14,13 +14,14 @@ from streamner.formats.posts import (
     Post,
     Reason,
     Refused,
+    Wanted,
 )
 from tests.cases import POSTS
 
 
-def decode(payload, **settings):
+def decode(payload, input_format="auto", **wanted):
     content = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    return Decoder(**settings).decode(content)
+    return Decoder(input_format, Wanted(**wanted)).decode(content)
 
 
 def texts(payload, **settings):
@@ -113,7 +114,7 @@ def test_notices_hold_no_post(payload):
         (b"\n\x06secret", Reason.BINARY),
         (b'{"text": secret}', Reason.BAD_JSON),
         ({"limit": 5, "body": "secret"}, Reason.NO_TEXT),
-        ({"Text": "secret", "Id": ["secret"]}, Reason.NO_TEXT),
+        ({"Text": ["secret"], "Id": 1}, Reason.NO_TEXT),
         ({}, Reason.NO_TEXT),
     ],
 )

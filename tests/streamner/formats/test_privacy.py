@@ -6,13 +6,15 @@ import msgspec
 import pytest
 
 from streamner.formats.posts import Refused, holds_private
-from streamner.formats.settings import ReadingSettings
+from streamner.messages.settings import TaggingSettings
 from tests.fuzz.targets import read_file
 
 PUBLIC = {"id": "1", "account": {"acct": "ann"}, "visibility": "public", "content": "<p>open</p>"}
 SETTINGS = [{}, {"embed_source": True}, {"input_format": "text"}] + [
     {"text_field": path} for path in ("content", "reblog.content", "status.content", "payload")
 ]
+PATHS = ("0", "reblog", "quote.quoted_status.content", "statuses", "payload", "last_status", "data")
+SETTINGS += [{"keep": PATHS, "publish_deletions": True}, {"id_field": "quote"}]
 
 
 def routes(visibility):
@@ -32,16 +34,21 @@ def routes(visibility):
         *({"event": event, "payload": dumped} for event in ("update", "status.update")),
         {"event": "conversation", "payload": json.dumps({"last_status": status})},
         dumped,
+        json.dumps(dumped),
+        {"data": PUBLIC, "last_status": status},
+        {"payload": "open", "last_status": status},
+        {"payload": f"got {dumped}"},
     ]
-    printed = [dumped[:-1], repr(status), repr(dumped.encode()), f"12:00 got {dumped}"]
+    printed = [dumped[:-1], repr(status), repr(dumped.encode()), f"got {dumped} at 12"]
     events = [f"data: {dumped}", f"event: update\ndata: {dumped}\n\n"]
+    events += [events[-1] * 2, f"event: notification\ndata: {json.dumps({'status': status})}"]
     return [payload.encode() for payload in (*map(json.dumps, values), *printed, *events)]
 
 
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
 @pytest.mark.parametrize("visibility", ["private", "direct"])
 def test_no_payload_lets_one_out(visibility, settings):
-    decoder = ReadingSettings(**settings).decoder()
+    decoder = TaggingSettings(**settings).decoder()
     for payload in routes(visibility):
         assert holds_private(payload), "a dead letter would keep it"
         try:
@@ -49,13 +56,16 @@ def test_no_payload_lets_one_out(visibility, settings):
         except Refused as refused:
             published = str(refused).encode()
         assert b"secret" not in published, payload
+        for file_format in "lines", "json":
+            in_file = read_file(payload, file_format=file_format, **settings)
+            assert b"secret" not in msgspec.json.encode(in_file), payload
 
 
 def test_the_rest_of_an_array_is_read_and_a_setting_reads_all():
     payload = json.dumps([PUBLIC | {"visibility": "direct", "id": "2"}, PUBLIC]).encode()
-    decoder = ReadingSettings().decoder()
+    decoder = TaggingSettings().decoder()
     assert ([post.id for post in decoder.decode(payload)], decoder.private_seen) == (["1"], 1)
-    assert len(ReadingSettings(include_private=True).decoder().decode(payload)) == 2
+    assert len(TaggingSettings(include_private=True).decoder().decode(payload)) == 2
 
 
 def test_a_post_may_talk_about_visibility():

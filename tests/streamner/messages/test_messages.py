@@ -54,10 +54,11 @@ def test_optional_fields_appear_only_when_the_post_has_them(annotator):
 
 def test_only_posts_marked_as_another_language_are_skipped(annotator):
     tagged = [None, "", "en", "EN-gb", "en_US", "und", "zxx", "qme", "qst", "art", "unknown"]
-    posts = [Post("Just landed in London", lang=lang) for lang in ["es", *tagged, "zh-CN", "ckb"]]
+    tagged += ["eng", "ENG", "eng_Latn", "NA", "N/A", "nan", "NaN"]
+    posts = [Post("Just landed in London", lang=lang) for lang in ["es", *tagged, "zh-CN", "spa"]]
     posts.append(Post("Just landed in London", lang="ja", other_langs=("en",)))
     messages = annotator.annotate(posts)
-    assert [message.lang for message in messages if message.skipped] == ["es", "zh-CN", "ckb"]
+    assert [message.lang for message in messages if message.skipped] == ["es", "zh-CN", "spa"]
     assert all(bool(message.entities) != bool(message.skipped) for message in messages)
     assert {message.text for message in messages} == {"Just landed in London"}
 
@@ -93,3 +94,9 @@ def test_ids_and_the_lists_checksum_reach_the_message_even_of_a_skipped_post(tmp
     ]
     assert (message["skipped"], annotator.tagger.words_seen) == ("language", 0)
     assert message["names"] == annotator.tagger.names.checksum[:8]
+
+
+def test_any_language_tags_every_post():
+    post = Post("Just landed in London", lang="es")
+    [message] = Annotator(TaggingSettings(any_language=True)).annotate([post])
+    assert (message.skipped, message.lang, len(message.entities)) == (None, "es", 1)

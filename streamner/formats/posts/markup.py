@@ -1,10 +1,7 @@
-"""Statuses from Mastodon, whose text is sanitised HTML."""
+"""From a post's text as its source writes it, to the text that its author typed."""
 
 import html
 import re
-
-from streamner.formats.posts.post import Post
-from streamner.formats.posts.shapes import Payload
 
 # Patterns rather than html.parser, which takes quadratic time over unclosed tags.
 PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre|ul|ol|h[1-6])>\s*", re.IGNORECASE)
@@ -13,12 +10,17 @@ TAG = re.compile(r'</?[a-zA-Z](?:[^<>"]|"[^"<]*+")*+>')
 REFERENCE = re.compile(r"&#?\w{1,32};")  # bounded: html.unescape raises on a very long number
 
 
-def read_status(status: Payload) -> Post:
-    original = status.reblog or status
-    identifier = None if status.id is None else str(status.id)
-    return Post(_text_of(original.content or ""), identifier, status.created_at, original.language)
+def from_twitter(text: str) -> str:
+    """Twitter escapes only these three, so html.unescape would spoil a URL's "&copy=1"."""
+    if "&" not in text:
+        return text
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _text_of(markup: str) -> str:
+def from_twarc_csv(text: str) -> str:
+    return from_twitter(text).replace(r"\n", "\n")
+
+
+def from_html(markup: str) -> str:
     text = TAG.sub("", LINE_END.sub("\n", PARAGRAPH_END.sub("\n\n", markup))).rstrip("\n")
     return REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)

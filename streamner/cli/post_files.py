@@ -1,0 +1,133 @@
+"""The FILES of posts that a command reads, and the options that say how."""
+
+import functools
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from streamner.cli.settings import Command
+from streamner.errors import UsageError
+from streamner.formats.post_files.readers import (
+    FILE_FORMATS,
+    STANDARD_INPUT,
+    Form,
+    name_of,
+    problems_of,
+    read_file,
+)
+from streamner.formats.posts import Post
+from streamner.formats.settings import ReadingSettings
+from streamner.text.safe import for_terminal
+
+SHARE_BAR = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+
+
+class PostFiles:
+    def __init__(self, paths: tuple[Path, ...], form: Form) -> None:
+        self.failed = False  # whether anything was unreadable
+        self._paths = paths or (STANDARD_INPUT,)
+        self._form = form
+
+    def read(self, settings: ReadingSettings, shows_progress: bool) -> Iterator[list[Post]]:
+        """The posts as they arrive. Whatever is not a post is reported on standard error."""
+        if not self._form.has_header:
+            _check_column_numbers(settings)
+        return self._batches(settings, shows_progress and sys.stderr.isatty())
+
+    def _batches(self, settings: ReadingSettings, shows_progress: bool) -> Iterator[list[Post]]:
+        ignored = private = 0
+        for path in self._paths:
+            with _progress(path, shows_progress) as progress:
+                for batch in read_file(path, self._form, settings):
+                    yield batch.posts
+                    for problem in problems_of(batch, path):
+                        report(problem)
+                        self.failed = True
+                    ignored, private = ignored + batch.ignored, private + batch.private
+                    share = batch.share_read or progress.n
+                    progress.update(share - progress.n if progress.total else len(batch.posts))
+        if ignored:
+            report(f"Ignored notices that are not posts: {ignored:,}.")
+        if private:
+            report(f"Ignored private statuses, which --include-private reads: {private:,}.")
+
+
+def with_post_files(command: Command) -> Command:
+    """Give a command the FILES argument and its options, and call it with `files=`."""
+
+    @click.argument(
+        "files",
+        nargs=-1,
+        type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+    )
+    @click.option(
+        "--file-format",
+        type=click.Choice(FILE_FORMATS),
+        default="auto",
+        show_default=True,
+        help="A post a line, a JSON document, or a table; auto goes by the name and first bytes.",
+    )
+    @click.option(
+        "--encoding", metavar="NAME", help="Of the files, such as cp1252 or utf-16, if not UTF-8."
+    )
+    @click.option(
+        "--no-header",
+        is_flag=True,
+        help="The files are tables with no header: columns go by their numbers, from 1.",
+    )
+    @functools.wraps(command)
+    def run(
+        files: tuple[Path, ...],
+        file_format: str,
+        encoding: str | None,
+        no_header: bool,
+        **rest: Any,
+    ) -> None:
+        if encoding is not None:
+            _check_encoding(encoding)
+        if no_header and file_format in ("lines", "json"):
+            raise UsageError(f"--no-header is for tables: leave out --file-format {file_format}.")
+        command(files=PostFiles(files, Form(file_format, encoding, not no_header)), **rest)
+
+    return run
+
+
+def report(message: str) -> None:
+    tqdm.write(for_terminal(message), file=sys.stderr)
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        "text".encode(name)
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"--encoding {name!r} is unknown: give a name such as cp1252, latin-1 or utf-16."
+        ) from None
+
+
+def _check_column_numbers(settings: ReadingSettings) -> None:
+    numbers = [path.partition(".")[0] for path in settings.wanted().paths]
+    if not settings.text_field or not all(x.isdecimal() and x.strip("0") for x in numbers):
+        raise UsageError(
+            "With --no-header, columns go by their numbers, from 1: give the text's as "
+            "--text-field, as in --text-field 2, and numbers for any other columns."
+        )
+
+
+def _progress(path: Path, is_shown: bool) -> "tqdm[Any]":
+    """Through a file, or the count of posts from a pipe."""
+    is_piped = path == STANDARD_INPUT
+    has_size = sys.stdin.seekable() if is_piped else path.is_file()
+    return tqdm(
+        desc=for_terminal(name_of(path)),
+        total=1 if has_size else None,
+        bar_format=SHARE_BAR if has_size else None,
+        unit=" posts",
+        unit_scale=True,
+        leave=False,
+        disable=not is_shown or (is_piped and sys.stdin.isatty()),
+    )

@@ -1,0 +1,87 @@
+"""Paths say where a field is, in a JSON object and in a table's row alike.
+
+user.screen_name                 a member of a member, or a column of that whole name
+referenced_tweets[retweeted].id  a member of the item whose `type` is "retweeted"
+at://{did}/{rkey}                a text that is put together from other paths
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, TypedDict
+
+import msgspec
+from msgspec import Raw
+
+Members = dict[str, Any]
+Tree = dict[str, "Tree"]
+
+SLOT = re.compile(r"\{(.*?)\}")
+SELECTOR = re.compile(r"\[(\w+)\]")
+SCALAR = str | int | float | bool | None
+
+# A fraction stays as it was written, so that an id is never rounded.
+decode_any = msgspec.json.Decoder(float_hook=Raw).decode
+
+
+def dotted(path: str) -> str:
+    """The name that a table gives this path's column."""
+    return SELECTOR.sub(r".\1", path)
+
+
+def look_up(value: Any, path: str) -> Any:
+    """The value at a dotted path, or None. A key that itself holds dots comes first."""
+    value = _opened(value)
+    step, dot, rest = path.partition(".")
+    if type(value) is dict:
+        step, dot = (path, "") if path in value else (step, dot)
+        value = value.get(step)
+    else:
+        value = _item(value, step) if type(value) is list else None
+    if dot and value is not None:
+        return look_up(value, rest)
+    return decode_any(value) if type(value) is Raw else value
+
+
+def _opened(value: Any) -> Any:
+    """An object or an array may still be JSON, as in a table's cell."""
+    value = decode_any(value) if type(value) is Raw else value
+    try:
+        return decode_any(value) if type(value) is str and value.startswith(("{", "[")) else value
+    except msgspec.DecodeError:
+        return None
+
+
+def _item(items: list[Any], step: str) -> Any:
+    if step.isdecimal():
+        return items[int(step)] if int(step) < len(items) else None
+    for item in items:
+        if type(item) is dict and item.get("type") == step:
+            return item
+    return None
+
+
+def decoder_of(
+    paths: Iterable[str], whole: Iterable[str], undecoded: Iterable[str], marks: Iterable[str]
+) -> Callable[[bytes], Members]:
+    """Decodes these members of an object and skips the rest. Each may be of any type."""
+    tree: Tree = {}
+    for part in [part for path in paths for part in SLOT.findall(path) or [path]]:
+        branch = tree
+        for step in part.split("."):
+            name, selects, _ = step.partition("[")
+            branch = branch.setdefault(name, {"type": {}} if selects else {})
+    members = dict.fromkeys(marks, Raw) | _members(tree)
+    members |= dict.fromkeys(whole, Any) | dict.fromkeys(undecoded, Raw)
+    return msgspec.json.Decoder(_object(members), float_hook=Raw).decode
+
+
+def _members(tree: Tree) -> dict[str, Any]:
+    def anything_with(branch: Tree) -> Any:
+        known = _object(_members(branch))
+        return known | SCALAR | list[known | SCALAR | list[Raw]]  # type: ignore[valid-type]
+
+    return {name: anything_with(branch) if branch else Any for name, branch in tree.items()}
+
+
+def _object(members: dict[str, Any]) -> Any:
+    return TypedDict("Object", members, total=False)  # type: ignore[operator]

@@ -1,0 +1,57 @@
+"""What producers put around a payload, by mistake or by their protocol."""
+
+import re
+
+import msgspec
+
+from streamner.formats.posts.mending import mend_surrogates
+
+PRINTED_BY_PYTHON = re.compile(
+    rb"""\s*+(?:
+        [\[(]?\s*+\{\s*+[ub]?'[^'\n]*+'\s*+:                                    # a dict
+        | [\[(]{1,2}+(?:\d++,\ )*+[ub]?'[^'\n]*+'(?:,\ |[\])]).*(?<=[\])])\s*+\Z  # a list
+        | (?:bytearray\()?b(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")\)?\s*+\Z
+        | \[?(?:[A-Z]\w*+\(\w++=|<[A-Z]\w*+\ \w++=).*[)>\]]\s*+\Z               # an object
+        | (?:OrderedDict|AttribAccessDict)\([\[{]
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+# A server-sent event. With no name it must hold JSON, since a post may well start with "data:".
+COMMENTS = rb"(?::[^\n]*+\s*+)*+"
+EVENT = re.compile(COMMENTS + rb'(?:event: ?([\w.]++)\r?\ndata: ?|data: ?(?=\{"))([^\n]*+)\s*+')
+ONLY_COMMENTS = re.compile(COMMENTS)
+STATUS_EVENTS = (None, b"update", b"status.update")
+MAX_SERIALISATIONS = 8
+
+_decode_string = msgspec.json.Decoder(str).decode
+
+
+def from_events(content: bytes) -> bytes | None:
+    """The JSON of an event of Mastodon's stream, or an array for several."""
+    events, end = [], 0
+    while event := EVENT.match(content, end):
+        events.append(_as_json(event[1], event[2].strip()))
+        end = event.end()
+    if not events or not ONLY_COMMENTS.fullmatch(content, end):
+        return None
+    return events[0] if len(events) == 1 else b"[%s]" % b",".join(events)
+
+
+def _as_json(name: bytes, data: bytes) -> bytes:
+    """Any event but a status takes the form that it has on a WebSocket."""
+    if name in STATUS_EVENTS and data.startswith(b"{"):
+        return data
+    return msgspec.json.encode({"stream": [], "event": name.decode(), "payload": data.decode()})
+
+
+def from_json_string(content: bytes) -> bytes | None:
+    """What was serialised too often. Its escapes tell it from a post in quotation marks."""
+    inner = content
+    for _ in range(MAX_SERIALISATIONS):
+        if not inner.startswith(b'"') or b"\\" not in inner:
+            break
+        try:
+            inner = _decode_string(mend_surrogates(inner)).encode()
+        except msgspec.DecodeError:
+            break
+    return None if inner is content else inner
