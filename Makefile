@@ -4,7 +4,7 @@ IN_PARALLEL := --numprocesses 2 --dist loadfile
 
 .DEFAULT_GOAL := help
 .PHONY: help demo test fuzz lint reproduce kafka chaos model bench
-.PHONY: test-bounds test-versions test-lowest test-newest test-teacher test-install
+.PHONY: test-bounds test-versions test-lowest test-newest test-teacher test-install test-systemd
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -55,6 +55,11 @@ test-lowest test-newest: .venv/has-dev
 INSTALL_FROM ?= wheel or git
 test-install: .venv/has-dev ## Install into an empty environment, and run the program there
 	$(BIN)/pytest tests/broker/check_install.py -k '$(INSTALL_FROM)'
+
+# Debian's releases. bullseye=FOLDER lends one whose own Python is too old the Python in FOLDER.
+DEBIAN ?= bookworm trixie
+test-systemd: .venv/has-dev ## Run the unit under systemd in containers; needs root, debootstrap and nspawn
+	DEBIAN='$(DEBIAN)' $(BIN)/pytest tests/systemd/check_unit.py
 
 test-teacher: .venv/has-dev .venv/has-distill ## Test distillation from a real transformer
 	$(BIN)/pytest tests/teacher/check_transformer.py

@@ -13,12 +13,17 @@ from streamner.errors import StreamnerError
 
 @click.command()
 @click.option("--offline", is_flag=True, help="Do not contact the brokers or the registry.")
+@click.option(
+    "--for-reload", is_flag=True, help="Check only what SIGHUP loads; needs no secrets or brokers."
+)
 @with_settings(Settings)
-def check(settings: Settings, offline: bool) -> None:
+def check(settings: Settings, offline: bool, for_reload: bool) -> None:
     """Validate the configuration and the model, then any schema registry, and the topics."""
+    if for_reload:
+        _check_tagging(settings)
+        return
     broker, wire = broker_for(settings), wire_for(settings)
-    click.echo(f"Configuration: valid, {settings.delivery}")
-    click.echo(f"Model: {warm_annotator(settings).tagger.model.id}")
+    _check_tagging(settings)
     if not offline:
         try:
             for line in wire.check():
@@ -28,3 +33,8 @@ def check(settings: Settings, offline: bool) -> None:
         with without_retrying(settings), broker.topics() as topics:
             for topic, partitions in check_topics(topics, settings).items():
                 click.echo(f"Topic {topic}: {partitions} partition{'s' * (partitions != 1)}")
+
+
+def _check_tagging(settings: Settings) -> None:
+    click.echo(f"Configuration: valid, {settings.delivery}")
+    click.echo(f"Model: {warm_annotator(settings).tagger.model.id}")

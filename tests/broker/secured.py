@@ -23,11 +23,11 @@ def pkcs8(identity, password=None):
 class SecuredKafka(Kafka):
     """Everybody may do everything with a topic or group until `allow` restricts it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, more_properties=None):
         self.ca_file, self.cert_file, self.key_file, keystore = (
             folder / name for name in ("ca.pem", "client.pem", "client.key", "broker.pem")
         )
-        authority = trustme.CA()
+        authority = self.authority = trustme.CA()
         authority.cert_pem.write_to_path(self.ca_file)
         broker, client = authority.issue_cert("127.0.0.1"), authority.issue_cert("client.test")
         keystore.write_bytes(pkcs8(broker) + broker.cert_chain_pems[0].bytes())
@@ -47,7 +47,7 @@ class SecuredKafka(Kafka):
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "allow.everyone.if.no.acl.found": "true",
             "super.users": "User:ANONYMOUS",
-        }
+        } | (more_properties or {})
         users = [f"--add-scram=SCRAM-SHA-{n}=[name=tagger,password={PASSWORD}]" for n in (256, 512)]
         super().__init__(folder, None, ("SSL", "SASL_SSL"), properties, users)
         self.password_file = folder / "password"

@@ -7,6 +7,8 @@ import pytest
 
 from streamner.cli.settings import resolve
 from streamner.daemon.settings import Settings
+from streamner.errors import UsageError
+from tests.broker.confined import directives
 from tests.deploy.tools import DEPLOY, UNIT, require
 
 
@@ -41,7 +43,35 @@ def test_each_alert_is_tested_and_has_a_remedy(alert):
     assert f"| `{alert}` |" in (DEPLOY.parent / "docs" / "operations.md").read_text()
 
 
-def test_the_example_configuration_is_valid_with_every_line_enabled(tmp_path):
+@pytest.fixture
+def config(tmp_path):
+    """The example, with every line enabled. None of the files that it names exists."""
     config = tmp_path / "streamner.toml"
     config.write_text(re.sub(r"(?m)^# (\w+ = )", r"\1", (DEPLOY / config.name).read_text()))
-    assert resolve(Settings, {}, {}, config).sasl_password_file == tmp_path / "sasl-password"
+    return config
+
+
+def test_the_example_configuration_is_valid_with_every_line_enabled(config):
+    assert resolve(Settings, {}, {}, config).sasl_password_file == config.parent / "sasl-password"
+
+
+def test_each_secret_in_the_example_is_an_optional_credential(config):
+    files = set(re.findall(r'(?m)^\w+_file = "(.*)"', config.read_text())) - {"ca.pem"}
+    assert set(directives(UNIT, "LoadCredential")) == {f"{f}:/etc/streamner/{f}" for f in files}
+    assert set(directives(UNIT, "SetCredential")) == {rf"{file}:\n" for file in files}
+
+
+def test_the_check_before_a_reload_needs_the_names_but_no_secrets(config, cli):
+    config.write_text(re.sub(r"(?m)^model = .*", "", config.read_text()))
+    check = [*directives(UNIT, "ExecReload")[0].split()[1:], "--config", config]
+    refused = cli(*check)
+    assert refused.returncode != 0
+    assert "names.tsv" in refused.stderr
+    (config.parent / "names.tsv").write_text("name\ttype\nLondon\tgeo-loc\n")
+    passed = cli(*check)
+    assert passed.returncode == 0, passed.stderr
+
+
+def test_wrong_settings_reach_the_one_process_whose_status_can_prevent_a_restart():
+    assert directives(UNIT, "RestartPreventExitStatus") == [str(UsageError.exit_status)]
+    assert not directives(UNIT, "ExecStartPre")
