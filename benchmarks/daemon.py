@@ -20,6 +20,7 @@ import psutil
 from devkit.apache_kafka import temporary_kafka, wait_until
 from devkit.pipeline import Pipeline
 from offline.tweets import read_tweets
+from streamner.formats.posts import STANDARD_FIELDS
 
 PARTITIONS = 4
 FIRST_ID = 1394735776701816833
@@ -65,11 +66,11 @@ class Bench:
     def pipeline(self, output_config=None):
         return Pipeline(self._kafka, self._folder).create(PARTITIONS, output_config)
 
-    def cost(self, contestant, shape, count):
+    def cost(self, contestant, shape, count, **settings):
         """Of working off a backlog, after a tenth as much to warm up."""
         with self.pipeline() as pipeline:
             if contestant in ("at-least-once", "exactly-once"):
-                running = pipeline.serve(delivery=contestant, client=None)
+                running = pipeline.serve(delivery=contestant, client=None, **settings)
             else:
                 where = self._kafka.address, pipeline.group, pipeline.input, pipeline.output
                 peers = [sys.executable, "-m", "benchmarks.daemon_peers"]
@@ -158,6 +159,15 @@ def large(bench):
     compare("4 KB payloads", *costs)
 
 
+def keep(bench):
+    """The price of keeping every standard field, by the best of three turns."""
+    for name, shape, total in ("Small", bench.small, 200_000), ("4 KB", bench.large, 50_000):
+        turns = [None, ",".join(STANDARD_FIELDS)] * 3
+        costs = [bench.cost("at-least-once", shape, total, keep=fields).cpu for fields in turns]
+        usual, kept = min(costs[::2]), min(costs[1::2])
+        report(f"{name} payloads: CPU added by keep", 100 * (kept / usual - 1), "%", most=20)
+
+
 def compare(payloads, copy, daemon):
     report(
         f"{payloads}: CPU of the daemon over the copy loop's", daemon.cpu / copy.cpu, "x", most=2
@@ -221,7 +231,7 @@ def memory(bench):
         report("Peak memory", peak_megabytes(daemon), "MB", most=500)
 
 
-PARTS = {part.__name__: part for part in (count, small, large, peers, delay, memory)}
+PARTS = {part.__name__: part for part in (count, small, large, keep, peers, delay, memory)}
 
 
 @click.command()

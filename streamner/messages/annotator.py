@@ -52,10 +52,9 @@ class Annotator:
             for post, entities in zip(posts, found, strict=True)
         ]
         if self.settings.keep:
-            messages = [
-                replace(message, **post.kept or {})
-                for message, post in zip(messages, posts, strict=True)
-            ]
+            for m, post in zip(messages, posts, strict=True):
+                m.author, m.url, m.platform, m.time, m.repost_of, m.reply_to = post.kept
+                m.fields = post.fields
         for index in skipped:
             messages[index].skipped = "language"
         if self.tagger.names is not None:

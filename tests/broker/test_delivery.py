@@ -1,6 +1,7 @@
 import json
 import signal
 import time
+from collections import defaultdict
 
 from confluent_kafka import TopicPartition
 
@@ -66,6 +67,23 @@ def test_keys_headers_partitions_and_order_are_kept(bare_pipeline):
         pipeline.read(pipeline.input), bytes.decode
     )
     assert min(record.timestamp()[1] for record in outputs) >= started_ms
+
+
+def test_a_deletion_follows_its_post_in_one_partition(bare_pipeline):
+    pipeline, ids = bare_pipeline.create(partitions=3), [str(n) for n in range(20)]
+    posts = [{"id_str": n, "text": "a post", "user": {"screen_name": "ann"}} for n in ids]
+    notices = [{"delete": {"status": {"id_str": n}}} for n in ids]
+    pipeline.send({"value": json.dumps(payload), "partition": 0} for payload in posts + notices)
+    pipeline.serve(batch_size=7, publish_deletions=True, keep="author").handled(40)
+
+    histories = defaultdict(list)
+    for record in pipeline.read(pipeline.output):
+        message = json.loads(record.value())
+        histories[record.partition(), message["id"]].append(message.get("author", message))
+    assert len({partition for partition, _ in histories}) == 3
+    assert {n: history for (_, n), history in histories.items()} == {
+        n: ["ann", {"id": n, "deleted": True}] for n in ids
+    }
 
 
 def test_reads_several_topics_in_every_codec_and_can_keep_timestamps(pipeline):

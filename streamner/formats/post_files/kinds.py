@@ -12,6 +12,8 @@ OPENS_PARQUET = b"PAR1\x15"
 OPENS_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{\s*+"|\[\s*+\]\s*+\Z|[\[{][ \t]*+[\r\n])')
 # In a file named .json: anything but an object that ends on its first line, or a serialised one.
 OPENS_JSON_FILE = re.compile(rb'\s*+(?:(?!"[{\[])[^{]|\{[^\r\n]*[,\[{][ \t]*+[\r\n])')
+# The header of a table of statuses, whose private ones must never be tagged as lines of text.
+OPENS_STATUSES = re.compile(rb'(?=.*visibility\b)(?=.*\b(?:content|text)\b)[\w.",;\t|]++\r?\n')
 
 UNPACK = "unpack it, and give the files in it, such as an account archive's tweets.js"
 EXPORT = "export it as JSON Lines, CSV or Parquet"
@@ -52,6 +54,8 @@ def recognise(path: Path, head: bytes) -> str:
     suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
     if suffix in (".csv", ".tsv"):
         return suffix[1:]
+    if OPENS_STATUSES.match(head):
+        return "csv"
     if ARCHIVE_PREFIX.match(head) or OPENS_DOCUMENT.match(head):
         return "json"
     return "json" if suffix == ".json" and OPENS_JSON_FILE.match(head) else "lines"

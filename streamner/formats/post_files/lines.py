@@ -10,6 +10,7 @@ from streamner.formats.posts import MAX_PAYLOAD_BYTES, Decoder
 
 Line = tuple[int, bytes]  # with its number
 
+OF_A_STREAM = re.compile(rb"\n(?::|event:)")
 EVENT_NAME = re.compile(rb"event: ?[\w.]{1,100}")
 HEARTBEAT = re.compile(rb": ?\S{0,100}")
 MOST_HELD = 10_000  # lines; a heartbeat comes every 15 seconds
@@ -22,8 +23,10 @@ def read_posts(stream: BufferedReader, decoder: Decoder, has_events: bool) -> It
         if posts := not events.held and decoder.decode_bare(lines):
             yield Batch(posts)
         else:
-            records = enumerate(lines, number)
-            yield decode_records(events.joined(records) if has_events else records, decoder)
+            records: Iterable[Line] = enumerate(lines, number)
+            if has_events and (events.held or OF_A_STREAM.search(b"\n" + block)):
+                records = events.joined(records)
+            yield decode_records(records, decoder)
         number += len(lines)
     if events.held and not events.is_stream:
         yield decode_records(events.held, decoder)

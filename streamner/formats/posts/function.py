@@ -35,6 +35,7 @@ class Function:
         self._names = names
         self._lines: list[str] = []
         self._found: dict[str, str] = {}  # by path
+        self._filled: dict[tuple[str, object], str] = {}
         self._globals: dict[str, Any] = {"EMPTY": names.empty, "Raw": Raw}
 
     def add(self, line: str) -> None:
@@ -68,10 +69,12 @@ class Function:
 
     def filled(self, paths: str, convert: Callable[[Any], Any]) -> str:
         """The same with no space around it, and None if all are empty."""
-        if (found := self.first(paths, convert)) != NOTHING:
-            self.add(f"if type({found}) is str: {found} = {found}.strip()")
-            self.add(f"if {found} in EMPTY: {found} = None")
-        return found
+        if (paths, convert) not in self._filled:
+            if (found := self.first(paths, convert)) != NOTHING:
+                self.add(f"if type({found}) is str: {found} = {found}.strip()")
+                self.add(f"if {found} in EMPTY: {found} = None")
+            self._filled[paths, convert] = found
+        return self._filled[paths, convert]
 
     def converted(self, value: str, convert: Callable[[Any], Any]) -> str:
         return (

@@ -86,7 +86,8 @@ class JsonReader:
             if self.withholds(raw):  # the user's paths may lead anywhere
                 return []
             identifier, fields = plan.read_named(values)
-            post.add_named(identifier, context.fields | fields if context.fields else fields)
+            post.id = identifier or post.id
+            post.fields = (context.fields or {}) | fields or None
         return [post]
 
     def read_record(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
@@ -140,9 +141,7 @@ class JsonReader:
             return self._read_serialised(text, context)
         if not envelope.holds_text:
             return None
-        post = Post(text.decode())
-        post.add_named(None, context.fields)
-        return [] if self.withholds(text) else [post]
+        return [] if self.withholds(text) else [Post(text.decode(), fields=context.fields or None)]
 
     def _read_other(self, raw: bytes, context: Context) -> list[Post]:
         inside = _inside(context, context.mark, context.included, context.fields)

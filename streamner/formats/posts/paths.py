@@ -47,7 +47,7 @@ def _opened(value: Any) -> Any:
     value = decode_any(value) if type(value) is Raw else value
     try:
         return decode_any(value) if type(value) is str and value.startswith(("{", "[")) else value
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return None
 
 

@@ -17,14 +17,9 @@ class Post(msgspec.Struct, gc=False):
     lang: str | None = None
     other_langs: tuple[str, ...] = ()  # a Bluesky post may be marked with several
     source: object = None  # what it was decoded from, if that is to be published
-    kept: dict[str, Any] | None = None  # the further fields of its message
+    kept: tuple[Any, ...] = (None,) * len(STANDARD_FIELDS)  # those of them that are wanted
+    fields: dict[str, Any] | None = None  # the user's own, by path
     deleted: bool = False  # then it is a notice about the post with this id, and has no text
-
-    def add_named(self, identifier: str | None, fields: dict[str, Any] | None) -> None:
-        """What was found at the user's own paths."""
-        self.id = identifier or self.id
-        if fields:
-            self.kept = (self.kept or {}) | {"fields": fields}
 
 
 class Wanted(NamedTuple):

@@ -67,12 +67,8 @@ def reader(source: Source, names: Names, wanted: Wanted) -> Read | None:
             f"if type({lang}) is tuple: {post}.lang, {post}.other_langs = {lang}[0], {lang}[1:]"
         )
     if wanted.keep:
-        kept = (
-            f"{name!r}: {_kept(name, source, code)}"
-            for name in STANDARD_FIELDS
-            if name in wanted.keep
-        )
-        code.add(f"{post}.kept = {{{', '.join(kept)}}}")
+        kept = [_kept(x, source, code) if x in wanted.keep else NOTHING for x in STANDARD_FIELDS]
+        code.add(f"{post}.kept = {', '.join(kept)}")
     return code.returning(post)
 
 
@@ -95,7 +91,8 @@ def named_reader(names: Names, wanted: Wanted) -> Callable[[Any], tuple[str | No
     code.add("fields = {}")
     for path in wanted.fields:
         value = code.named(path)
-        code.add(f"if {value} is not None and {value} != '': fields[{path!r}] = {value}")
+        is_filled = f"{value} is not None and {value} != '' and {value} == {value}"  # nor NaN
+        code.add(f"if {is_filled}: fields[{path!r}] = {value}")
     return code.returning(f"{identifier} or None, fields")
 
 

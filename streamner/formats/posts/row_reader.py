@@ -60,7 +60,7 @@ class RowReader:
             raise Refused(Reason.PYTHON_VALUE)
         if self._read_named:
             identifier, fields = self._read_named(row)
-            post.add_named(identifier and identifier.strip(), fields)
+            post.id, post.fields = (identifier or "").strip() or post.id, fields or None
         if self._wanted.keep_source:
             post.source = dict(zip(self._names, row, strict=False))
         return post

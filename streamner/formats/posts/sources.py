@@ -78,7 +78,7 @@ def _link_to_x(identifier: str, author: str | None) -> str | None:
 
 
 def _link_to_bluesky(uri: str, _: str | None) -> str | None:
-    account, is_post, key = uri.removeprefix("at://").partition(f"/{POST}/")
+    account, is_post, key = uri.removeprefix("at://").partition("/app.bsky.feed.post/")
     return f"https://bsky.app/profile/{account}/post/{key}" if is_post else None
 
 

@@ -76,16 +76,18 @@ def in_utc(written: str | float | None) -> datetime | None:
         return None
     try:
         time = _parsed(written) if isinstance(written, str) else _since_1970(written)
+        if time.tzinfo is UTC:
+            return time
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
         return None
 
 
 def _parsed(text: str) -> datetime:
-    if text[19:26] == " +0000 " and (month := MONTH_NUMBERS.get(text[4:7])):  # Twitter's
-        return datetime.fromisoformat(f"{text[26:]}-{month}-{text[8:19]}Z")
     if text[4:5] == "-":
         return datetime.fromisoformat(text.removesuffix(" UTC"))
+    if text[19:26] == " +0000 " and (month := MONTH_NUMBERS.get(text[4:7])):  # Twitter's
+        return datetime.fromisoformat(f"{text[26:]}-{month}-{text[8:19]}Z")
     if SINCE_1970.fullmatch(text):
         return _since_1970(float(text))
     time = parsedate_to_datetime(text)

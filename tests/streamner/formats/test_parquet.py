@@ -24,10 +24,12 @@ def test_columns_of_any_type_give_the_post_and_its_fields():
         "created_at": pa.array([1706702400_000000001, None], pa.timestamp("ns", "UTC")),
         "lang": [float("nan"), None],
     }
-    (first, second), problems = read_file(saved(columns), keep=("author", "time", "user.likes"))
+    (first, second), problems = read_file(
+        saved(columns), keep=("author", "time", "user.likes", "lang")
+    )
     assert (first.id, first.text, first.lang, problems) == (str(2**60 + 1), "a & b", None, {})
     noon = datetime(2024, 1, 31, 12, tzinfo=UTC)
-    assert first.kept == {"author": "ann", "time": noon, "fields": {"user.likes": 5}}
+    assert (first.kept, first.fields) == (("ann", None, None, noon, None, None), {"user.likes": 5})
     assert (second.text, first.created_at) == ("b", "2024-01-31T12:00:00Z")
 
 

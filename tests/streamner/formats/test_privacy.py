@@ -78,3 +78,8 @@ def test_no_table_lets_one_out(column):
     table = f"content,{column}\nsecret,direct\nopen,unlisted\nsecret, Private\n".encode()
     assert [post.text for post in read_file(table, "a.csv")[0]] == ["open"]
     assert len(read_file(table, "a.csv", include_private=True)[0]) == 3
+
+
+def test_a_table_of_statuses_is_known_in_a_pipe():
+    table = b',id,"visibility",content\r\n0,1,direct,secret\r\n1,2,public,open\r\n'
+    assert [post.text for post in read_file(table)[0]] == ["open"]

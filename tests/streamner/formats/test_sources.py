@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamner.formats.posts import STANDARD_FIELDS, Decoder, Reason, Refused, Wanted
+from streamner.formats.posts import STANDARD_FIELDS, Decoder, Post, Reason, Refused, Wanted
 from streamner.formats.posts.values import in_utc
 from tests.fuzz.targets import read_file
 
@@ -95,7 +95,8 @@ def decode(payload, decoder=EVERYTHING):
 
 
 def kept(post):
-    return {name: value for name, value in ((post.kept or {}) | {"id": post.id}).items() if value}
+    fields = zip(("id", *STANDARD_FIELDS), (post.id, *post.kept), strict=True)
+    return {name: value for name, value in fields if value is not None}
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -103,7 +104,7 @@ def test_each_source_gives_the_standard_fields(name):
     payload, expected = SOURCES[name]
     [post] = decode(payload)
     assert (post.text, kept(post)) == ("a & b", expected | {"time": NOON})
-    assert decode(payload, Decoder()) == [msgspec.structs.replace(post, kept=None)]
+    assert decode(payload, Decoder()) == [msgspec.structs.replace(post, kept=Post("").kept)]
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -189,7 +190,7 @@ def test_any_path_is_kept_from_the_post_or_its_envelope():
     [post] = decode(
         b'{"data": %s, "rules": [{"tag": "t"}]}' % tweet, Decoder("auto", Wanted(keep=paths))
     )
-    assert json.loads(msgspec.json.encode(post.kept["fields"]), parse_float=str) == {
+    assert json.loads(msgspec.json.encode(post.fields), parse_float=str) == {
         "metrics.likes": 0,
         "metrics": {"likes": 0, "rate": "1.50"},
         "rules.0.tag": "t",
