@@ -9,10 +9,10 @@ from pathlib import Path
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def commands(page, heading):
-    """The shell blocks of a section, up to the next heading."""
+def commands(page, heading, language="sh"):
+    """The code blocks of a section, up to the next heading."""
     section = (DOCS / page).read_text(encoding="utf-8").split(f"## {heading}\n")[1].split("\n##")[0]
-    return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
 
 
 def run(blocks, folder, **variables):
