@@ -22,6 +22,7 @@ from streamner.daemon.dead_letters import Diagnosis
 from streamner.daemon.records import Limits
 from streamner.daemon.settings import Secret, Settings
 from streamner.daemon.wire import registered, wire_for
+from streamner.daemon.wire.frames import unframed
 from streamner.errors import StreamnerError, UsageError
 from streamner.messages.annotator import Annotator
 from streamner.messages.avro import avro_schema
@@ -128,6 +129,19 @@ def test_a_field_that_we_do_not_need_spoils_nothing(gate, handle):
     assert message.text == TEXT
 
 
+def test_a_source_in_avro_is_read_as_its_json_is(gate):
+    time = {"type": "long", "logicalType": "timestamp-millis"}
+    user = record_of("Author", screen_name="string", location=["null", "string"])
+    gone = record_of("Gone", status=record_of("Which", id_str="string"))
+    kinds = {"id_str": "string", "text": "string", "created_at": time, "user": user, "delete": gone}
+    schema = record_of("Tweet", **{name: ["null", kind] for name, kind in kinds.items()})
+    post = {"id_str": "7", "text": "A &amp; B", "created_at": 1_750_000_000_123}
+    documents = [post | {"user": {"screen_name": "ada"}}, {"delete": {"status": {"id_str": "7"}}}]
+    payloads = [framed(gate.register("tweet", schema), avro(schema, each)) for each in documents]
+    openers = wire_to(gate.url).openers([SimpleNamespace(value=payloads[0])])
+    assert [json.loads(unframed(payload, openers)) for payload in payloads] == documents
+
+
 def test_each_bad_payload_is_a_whole_dead_letter_with_its_reason(gate, handle):
     post, huge = gate.register("post", POST), avro("long", 2**62)
     lists = gate.register("lists", record_of("Lists", items={"type": "array", "items": "long"}))
@@ -169,11 +183,13 @@ def test_with_no_registry_the_letter_names_the_setting(handle):
 
 
 def test_a_private_status_stays_out_of_a_dead_letter(gate, handle):
-    schema = record_of("Status", words="string", content="string", visibility="string")
-    body = avro(schema, {"words": "", "content": TEXT, "visibility": "direct"})
-    messages, letters = handle(wire_to(gate.url), framed(gate.register("status", schema), body))
-    assert messages == []
-    assert not any(letter.value for letter in letters)
+    status = record_of("Status", content="string", visibility="string")
+    schema = record_of("Reply", text="string", parent=status)
+    body = avro(
+        schema, {"text": "long " * 30_000, "parent": {"content": "Hi", "visibility": "direct"}}
+    )
+    _, [letter] = handle(wire_to(gate.url), framed(gate.register("status", schema), body))
+    assert letter.value == b""
 
 
 @pytest.mark.parametrize(

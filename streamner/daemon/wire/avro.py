@@ -78,4 +78,11 @@ def _misfit(schema_id: int, detail: str) -> Unopened:
 def _as_payload(value: object) -> bytes:
     if value is None:
         return b""
-    return value.encode() if isinstance(value, str) else msgspec.json.encode(value)
+    return value.encode() if isinstance(value, str) else msgspec.json.encode(_filled(value))
+
+
+def _filled(value: Any) -> Any:
+    """Avro cannot leave a field out, and a source is known by the fields that it has."""
+    if type(value) is dict:
+        return {key: _filled(member) for key, member in value.items() if member is not None}
+    return list(map(_filled, value)) if type(value) is list else value

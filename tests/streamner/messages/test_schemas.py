@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamner import Entity
+from streamner.formats.posts import STANDARD_FIELDS
 from streamner.messages.annotator import Annotator
 from streamner.messages.avro import as_avro_record
 from streamner.messages.message import Deletion, Message
@@ -19,6 +20,7 @@ from streamner.messages.settings import TaggingSettings
 from streamner.messages.writers import as_json_lines
 from tests.cases import POSTS
 
+OTHERWISE_IN_AVRO = {"created_at", "source", "fields", "entities"}
 WHOLE = Message(
     *("7", "In Oslo", [Entity("Oslo", "city", 3, 7, 1.0, "osl")], "model@0", 1.5e9, "en"),
     *({"text": "In Oslo"}, "language", "c0ffee", "ada", "https://example.org/7", "mastodon"),
@@ -58,17 +60,20 @@ def filled(record):
 @pytest.mark.parametrize("everything", [False, True])
 def test_real_output_is_valid(validator, through_avro, tmp_path, everything):
     (tmp_path / "names.csv").write_text("name,type,id\nChicago,city,chi\n")
-    options = {"names": tmp_path / "names.csv", "embed_source": True}
+    options = {"names": tmp_path / "names.csv", "keep": (*STANDARD_FIELDS, "user", "id", "lang")}
+    options |= {"embed_source": True, "publish_deletions": True}
     annotator = Annotator(TaggingSettings(**options if everything else {}))
-    published = [case for case in POSTS if case["outcome"] == "published"]
-    posts = [post for case in published for post in annotator.decode(case["payload"].encode())]
-    outputs = annotator.annotate(posts)
+    payloads = [case["payload"] for case in POSTS if case["outcome"] in ("published", "ignored")]
+    payloads.append('{"id_str": "8", "text": "Yes", "in_reply_to_status_id_str": "7"}')
+    outputs = annotator.outputs([post for x in payloads for post in annotator.decode(x.encode())])
     messages = list(map(json.loads, as_json_lines(outputs).splitlines()))
     for output, message in zip(outputs, messages, strict=True):
         validator.validate(message)
         record = filled(through_avro(output))
         assert record.keys() == filled(message).keys()
-        assert record.get("text") == message.get("text")
+        assert all(record[name] == message[name] for name in record.keys() - OTHERWISE_IN_AVRO)
+    seen = {name for message in messages for name in message}
+    assert (seen == {*Message.__struct_fields__, "deleted"}) == everything
     assert any("id" in x for each in messages for x in each.get("entities", ())) == everything
 
 
