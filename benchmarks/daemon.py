@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -160,11 +161,14 @@ def large(bench):
 
 
 def keep(bench):
-    """The price of keeping every standard field, by the best of three turns."""
+    """The price of keeping every standard field. Both daemons run at once, under one load."""
     for name, shape, total in ("Small", bench.small, 200_000), ("4 KB", bench.large, 50_000):
-        turns = [None, ",".join(STANDARD_FIELDS)] * 3
-        costs = [bench.cost("at-least-once", shape, total, keep=fields).cpu for fields in turns]
-        usual, kept = min(costs[::2]), min(costs[1::2])
+        with ThreadPoolExecutor() as pool:
+            runs = [
+                pool.submit(bench.cost, "at-least-once", shape, total, keep=fields)
+                for fields in (None, ",".join(STANDARD_FIELDS))
+            ]
+        usual, kept = (run.result().cpu for run in runs)
         report(f"{name} payloads: CPU added by keep", 100 * (kept / usual - 1), "%", most=20)
 
 

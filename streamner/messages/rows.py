@@ -7,7 +7,7 @@ import msgspec
 
 from streamner.formats.posts import STANDARD_FIELDS, Wanted
 from streamner.formats.posts.mending import mend_surrogates
-from streamner.messages.message import Deletion, Output
+from streamner.messages.message import Deletion, Message, Output
 
 CONTEXT_CHARACTERS = 280
 USUAL_COLUMNS = ("id", "text", "type", "start", "end", "confidence", "context")
@@ -17,7 +17,7 @@ FIELDS = "fields."  # before the name of each of the user's own
 class EntityRows:
     def __init__(self, wanted: Wanted, with_entity_ids: bool) -> None:
         self._standard = [name for name in STANDARD_FIELDS if name in wanted.keep]
-        self._fields = wanted.fields
+        self._fields, self._keeps = wanted.fields, bool(wanted.keep)
         self._deleted = [False] if wanted.deletions else []
         self._with_entity_ids = with_entity_ids
         self.columns = [*USUAL_COLUMNS, *self._standard, *(FIELDS + name for name in self._fields)]
@@ -29,16 +29,18 @@ class EntityRows:
             if isinstance(output, Deletion):
                 yield list(map({"id": output.id, "deleted": True}.get, self.columns))
             elif output.entities:
-                kept = [getattr(output, name) for name in self._standard]
-                kept += [as_text((output.fields or {}).get(name)) for name in self._fields]
-                kept += self._deleted
+                kept = self._kept(output) if self._keeps else self._deleted
                 for entity in output.entities:
                     start, end = entity.start, entity.end
-                    context = output.text[
-                        max(start - CONTEXT_CHARACTERS, 0) : end + CONTEXT_CHARACTERS
-                    ]
+                    first, last = max(start - CONTEXT_CHARACTERS, 0), end + CONTEXT_CHARACTERS
                     row = [output.id, entity.text, entity.type, start, end, entity.confidence]
-                    yield [*row, context, *kept, *([entity.id] if self._with_entity_ids else ())]
+                    row += output.text[first:last], *kept
+                    yield [*row, entity.id] if self._with_entity_ids else row
+
+    def _kept(self, message: Message) -> list[Any]:
+        fields = message.fields or {}
+        standard = [getattr(message, name) for name in self._standard]
+        return [*standard, *(as_text(fields.get(name)) for name in self._fields), *self._deleted]
 
 
 def as_text(value: object) -> str | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streamner.crf.spans import TOKEN_SPAN, find_spans, roles_of
-from streamner.errors import UsageError
+from streamner.errors import UsageError, needing_extra
 from streamner.features.attributes import BUILT_IN
 from streamner.formats.name_lists import read_names
 from streamner.formats.names import NameList
@@ -122,14 +122,9 @@ class Tagger:
             TypeError: An item is neither a `str` nor missing, or `texts` is not one column.
             StreamnerError: pyarrow is not installed.
         """
-        try:
+        with needing_extra("parquet", "tag_table"):
             from streamner.tagging.columns import packed_pieces
             from streamner.tagging.tables import Tagged, table_of
-        except ModuleNotFoundError as missing:
-            raise UsageError(
-                f"tag_table needs {missing.name}: install streamner with its 'parquet' extra, "
-                "as in pip install '.[parquet]'."
-            ) from None
 
         def tagged() -> Iterator[Tagged]:
             for chars, origins in packed_pieces(texts, CHARACTERS_AT_ONCE):

@@ -6,6 +6,7 @@ import re
 ACTIVE_IN_TERMINALS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+OPEN_FORMULAS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def for_terminal(text: str) -> str:
@@ -15,5 +16,5 @@ def for_terminal(text: str) -> str:
 
 def for_spreadsheet(text: str) -> str:
     """A cell that is never a formula: a leading apostrophe marks it as text."""
-    formula = text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20"))
+    formula = text.lstrip().startswith(OPEN_FORMULAS)
     return f"'{text}" if formula or text.startswith(("\t", "\r", "\n")) else text
