@@ -26,6 +26,7 @@ SMALL_AND_QUICK = {
     "broker.heartbeat.interval.ms": 500,
     "log.cleaner.dedupe.buffer.size": 2 << 20,
     "log.index.size.max.bytes": 1 << 20,
+    "log.retention.ms": -1,  # or a record with an old timestamp would vanish at some moment
 }
 
 

@@ -4,11 +4,13 @@ import contextlib
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 import urllib.error
 import urllib.request
 import uuid
+from pathlib import Path
 
 import msgspec
 from confluent_kafka import (
@@ -24,7 +26,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from devkit.apache_kafka import wait_until
 from streamner.model.directory import load_model, save_model
 
-# Failures are noticed in seconds, where the defaults would take most of a minute.
+# A dead member is noticed sooner than by default, and a busy machine's transactions get longer.
 IMPATIENT = "session_timeout_ms=4000,heartbeat_interval_ms=500,transaction_timeout_ms=8000"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -100,6 +102,10 @@ class Daemon:
         """The sum of the series with these labels."""
         return sum(s.value for s in self.samples(name) if labels.items() <= s.labels.items())
 
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+
     def handled(self, count, timeout=90):
         self.wait_until(lambda: self.metric("records_total") >= count, f"{count} records", timeout)
         return self
@@ -119,8 +125,9 @@ class Daemon:
 
 
 class Pipeline(contextlib.AbstractContextManager):
-    def __init__(self, kafka, folder):
+    def __init__(self, kafka, folder, client_library="kafka-python"):
         self.kafka = kafka
+        self.client_library = client_library
         self.group = uuid.uuid4().hex[:8]
         self.input, self.output, self.dead = (f"{self.group}.{t}" for t in ("in", "out", "dead"))
         self._folder = folder
@@ -154,6 +161,7 @@ class Pipeline(contextlib.AbstractContextManager):
             "group_id": self.group,
             "metrics_port": 0,
             "client": IMPATIENT,
+            "client_library": self.client_library,
         }
         return [
             f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")

@@ -14,9 +14,9 @@ from streamner.daemon.service import Daemon
 def commit_first():
     deliver = Daemon._deliver
 
-    def deliver_backwards(daemon, session, batch, offsets):
-        session.sink.commit(offsets)
-        deliver(daemon, session, batch, offsets)
+    def deliver_backwards(daemon, sink, batch, offsets):
+        sink.skip_to(offsets)
+        deliver(daemon, sink, batch, offsets)
 
     Daemon._deliver = deliver_backwards
 
@@ -25,13 +25,12 @@ def crash():
     """Die halfway through sending the third batch."""
     deliver, calls = Daemon._deliver, itertools.count(1)
 
-    def deliver_half(daemon, session, batch, offsets):
+    def deliver_half(daemon, sink, batch, offsets):
         if next(calls) == 3:
-            with session.sink.transaction():
-                half = batch.outputs[: len(batch.outputs) // 2]
-                session.sink.publish(session.settings.output_topic, half)
-                os.kill(os.getpid(), signal.SIGKILL)
-        deliver(daemon, session, batch, offsets)
+            sink.begin(offsets)
+            sink.publish(daemon._settings.output_topic, batch.outputs[: len(batch.outputs) // 2])
+            os.kill(os.getpid(), signal.SIGKILL)
+        deliver(daemon, sink, batch, offsets)
 
     Daemon._deliver = deliver_half
 
@@ -49,7 +48,19 @@ def freeze():
     Batch.tag = tag_slowly
 
 
+def hang():
+    """Never finish a batch that has the post "hang"."""
+    tag = Batch.tag
+
+    def tag_or_hang(batch, annotator):
+        while any(record.value == b"hang" for record in batch.records):
+            time.sleep(1)
+        tag(batch, annotator)
+
+    Batch.tag = tag_or_hang
+
+
 if __name__ == "__main__":
     for fault in sys.argv.pop(1).split(","):
-        {"commit-first": commit_first, "crash": crash, "freeze": freeze}[fault]()
+        {"commit-first": commit_first, "crash": crash, "freeze": freeze, "hang": hang}[fault]()
     main()

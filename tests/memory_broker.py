@@ -1,37 +1,47 @@
 """The broker contract in memory, for one member at a time, with failures to order."""
 
 import time
+import uuid
 from collections import defaultdict, deque
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import msgspec
 
-from streamner.daemon.broker.contract import Fetched, Partition, TooLargeError
-from streamner.daemon.broker.partitioner import Partitioner
+from streamner.daemon.broker.contract import (
+    FencedError,
+    Fetched,
+    OffsetGoneError,
+    Partition,
+    TooLargeError,
+    Topic,
+)
 from streamner.errors import StreamnerError
 
 KAFKAS_LIMIT = 1_048_588
+WEEK = 7 * 24 * 3600
 
 
 class MemoryCluster:
     def __init__(self):
-        self.logs = {}
+        self.logs = {}  # None stands for a transaction's marker
+        self.firsts = {}  # the first offsets that retention has left
         self.limits = {}
+        self.identities = {}
         self.committed = defaultdict(dict)  # by group
         self.holders = {}  # of transactional ids
+        self.evicted = []
         self.tells_limits = True
+        self.paused_until = 0
         self._scripts = defaultdict(deque)
 
     def create_topics(self, *names, partitions=2, config=None):
+        """One that exists is made anew, and keeps the groups' offsets."""
         for name in names:
             self.limits[name] = (config or {}).get("max.message.bytes", KAFKAS_LIMIT)
-            self.logs |= {Partition(name, number): [] for number in range(partitions)}
-
-    def partitions_of(self, *topics):
-        if missing := set(topics) - set(self.limits):
-            raise StreamnerError(f"Topic {min(missing)} does not exist.")
-        return [partition for partition in self.logs if partition.topic in topics]
+            self.identities[name] = f"memory/{uuid.uuid4()}"
+            for number in range(partitions):
+                self.logs[Partition(name, number)], self.firsts[Partition(name, number)] = [], 0
 
     def append(self, partition, record):
         log, fields = self.logs[partition], msgspec.structs.asdict(record)
@@ -47,11 +57,12 @@ class MemoryCluster:
         step = self._scripts[call].popleft() if self._scripts[call] else None
         if isinstance(step, Exception):
             raise step
-        if step:
-            step()
+        return step() if step else None
 
 
 class MemoryBroker:
+    request_limit = None
+
     def __init__(self, cluster, settings):
         self._cluster = cluster
         self._settings = settings
@@ -60,97 +71,135 @@ class MemoryBroker:
         self._cluster.reached("connect")
         return nullcontext(MemoryTopics(self._cluster))
 
-    def join(self, listener, limits, transactional_id):
-        cluster, group = self._cluster, self._settings.group_id
-        source = MemorySource(
-            cluster, self._settings.input_topic, cluster.committed[group], listener
-        )
-        return nullcontext((source, MemorySink(cluster, group, transactional_id)))
+    def reader(self, group=None):
+        return nullcontext(MemoryReader(self._cluster, group))
 
-    def browse(self, topic):
-        return iter(MemorySource(self._cluster, [topic], {}).take().records)
+    def member(self, listener):
+        return nullcontext(MemoryMember(self._cluster, self._settings, listener))
 
-    def catch_up(self, topic, group, *, from_start):
-        offsets = {} if from_start else self._cluster.committed[group]
-        backlog = MemorySource(self._cluster, [topic], offsets).take()
-        sink = MemorySink(self._cluster, group, None)
-        return nullcontext((iter([backlog] if backlog.records else []), sink))
+    def producer(self, largest):
+        return nullcontext(MemoryProducer(self._cluster))
+
+    def transactional_producer(self, largest, transactional_id):
+        return nullcontext(MemoryProducer(self._cluster, transactional_id))
 
 
 class MemoryTopics:
     def __init__(self, cluster):
         self._cluster = cluster
 
-    def partitions(self, needs):
-        self._cluster.reached("partitions")
-        return {topic: len(self._cluster.partitions_of(topic)) for topic in needs}
+    def describe(self, needs):
+        cluster = self._cluster
+        cluster.reached("describe")
+        if missing := set(needs) - set(cluster.limits):
+            raise StreamnerError(f"Topic {min(missing)} does not exist.")
+        names = [partition.topic for partition in cluster.logs]
+        return {name: Topic(names.count(name), cluster.identities[name]) for name in needs}
 
     def size_limit(self, topic):
         return self._cluster.limits[topic] if self._cluster.tells_limits else KAFKAS_LIMIT
 
+    def offsets_retention(self):
+        return WEEK
 
-class MemorySource:
-    def __init__(self, cluster, topics, offsets, listener=None):
+    def evict(self, group, member_id):
+        self._cluster.evicted.append(member_id)
+
+
+class MemoryReader:
+    def __init__(self, cluster, group):
         self._cluster = cluster
-        self._positions = {each: offsets.get(each, 0) for each in cluster.partitions_of(*topics)}
-        self._unaware = listener
+        self._bookmarks = cluster.committed[group]
+        self._positions = {}
 
-    def read(self, max_records):
-        if self._unaware:
-            self._unaware.assigned(list(self._positions))
+    def bookmarks(self, partitions):
+        self._cluster.reached("bookmarks")
+        return {p: self._bookmarks[p] for p in partitions if p in self._bookmarks}
+
+    def extents(self, partitions):
+        return {p: range(self._cluster.firsts[p], len(self._cluster.logs[p])) for p in partitions}
+
+    def read_from(self, offsets):
+        self._positions = dict(offsets)
+
+    def poll(self, max_records):
+        records = []
+        for partition, extent in self.extents(self._positions).items():
+            if not extent.start <= self._positions[partition] <= extent.stop:
+                raise OffsetGoneError(partition)
+            for record in self._cluster.logs[partition][self._positions[partition] :]:
+                if len(records) < max_records:
+                    records += [record] if record else []
+                    self._positions[partition] += 1
+        return Fetched(records, dict(self._positions))
+
+    def commit(self, bookmarks):
+        self._cluster.reached("commit")
+        self._bookmarks |= bookmarks
+
+
+class MemoryMember(MemoryReader):
+    def __init__(self, cluster, settings, listener):
+        super().__init__(cluster, settings.group_id)
+        self._share = [p for p in cluster.logs if p.topic in settings.input_topic]
+        self._unaware = listener
+        self._id = uuid.uuid4().hex
+
+    def member_id(self):
+        return self._id
+
+    def generation(self):
+        return self._bookmarks
+
+    def ends(self):
+        return {p: extent.stop for p, extent in self.extents(self._positions).items()}
+
+    def poll(self, max_records):
+        if self._unaware and not self._cluster.reached("join"):
+            self._unaware.assigned(self._share)
             self._unaware = None
+        if not self._positions:
+            return Fetched([], {})
         self._cluster.reached("read")
-        fetched = self.take(max_records)
-        if not fetched.records:
+        before, fetched = dict(self._positions), super().poll(max_records)
+        if before == fetched.offsets == {p: at.offset for p, at in self._bookmarks.items()}:
             self._cluster.reached("idle")
         return fetched
 
-    def take(self, max_records=None):
-        logs = self._cluster.logs
-        unread = [record for each, at in self._positions.items() for record in logs[each][at:]]
-        records = unread[:max_records]
-        offsets = {Partition(r.topic, r.partition): r.offset + 1 for r in records}
-        self._positions |= offsets
-        return Fetched(records, offsets)
 
-    def lag(self):
-        return {each: len(self._cluster.logs[each]) - at for each, at in self._positions.items()}
+class MemoryProducer:
+    timeout = 4
 
-
-class MemorySink:
-    def __init__(self, cluster, group, transactional_id):
+    def __init__(self, cluster, transactional_id=None):
         self._cluster = cluster
-        self._group = group
         self._id = transactional_id
-        self._partitioner = Partitioner()
         self._unwritten = []
         cluster.holders[transactional_id] = self
 
-    @contextmanager
-    def transaction(self):
-        try:
-            yield
-        finally:
-            self._unwritten.clear()
+    def begin(self, bookmarks, generation):
+        if self._cluster.holders[self._id] is not self:
+            raise FencedError
+        self._commit_offsets = lambda: generation.update(bookmarks)
 
-    def publish(self, topic, records):
-        if not records:
-            return
+    def send(self, topic, records, partitions):
         self._cluster.reached("publish")
-        if self._id and self._cluster.holders[self._id] is not self:
-            raise StreamnerError("Another instance has taken the transactional id.")
-        places = self._partitioner.place(topic, records, len(self._cluster.partitions_of(topic)))
-        for record, place in zip(records, places, strict=True):
+        for record, place in zip(records, partitions, strict=True):
             if record.size() > self._cluster.limits[topic]:
                 raise TooLargeError(topic, record.size())
             self._unwritten.append((Partition(topic, place), record))
             if not self._id:
                 self._write()
 
-    def commit(self, offsets):
+    def confirm(self, seconds):
+        return not self._cluster.reached("confirm")
+
+    def paused_until(self):
+        return self._cluster.paused_until
+
+    def commit(self):
         self._cluster.reached("commit")
         self._write()
-        self._cluster.committed[self._group] |= offsets
+        self._commit_offsets()
 
     def _write(self):
         for partition, record in self._unwritten:

@@ -4,8 +4,8 @@ from streamner.cli.settings import with_settings
 from streamner.daemon.broker.contract import TransientError
 from streamner.daemon.broker.libraries import broker_for
 from streamner.daemon.broker.one_off import without_retrying
-from streamner.daemon.service import warm_annotator
-from streamner.daemon.session import check_topics
+from streamner.daemon.delivery.watch import check_topics
+from streamner.daemon.reloading import warm_annotator
 from streamner.daemon.settings import Settings
 from streamner.daemon.wire import wire_for
 from streamner.errors import StreamnerError
@@ -31,7 +31,7 @@ def check(settings: Settings, offline: bool, for_reload: bool) -> None:
         except TransientError as error:
             raise StreamnerError(str(error)) from None
         with without_retrying(settings), broker.topics() as topics:
-            for topic, partitions in check_topics(topics, settings).items():
+            for topic, (partitions, _) in check_topics(topics, settings).items():
                 click.echo(f"Topic {topic}: {partitions} partition{'s' * (partitions != 1)}")
 
 

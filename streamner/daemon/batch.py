@@ -8,7 +8,7 @@ from operator import sub
 
 import msgspec
 
-from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter
+from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter, excess_of
 from streamner.daemon.records import Limits, Outgoing, Record
 from streamner.daemon.wire.bare import BARE, Wire
 from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, Unopened, unframed
@@ -53,6 +53,9 @@ class Batch:
                 posts = decoder.decode(unframed(record.value, self._openers))
             except (Refused, Unopened) as refusal:
                 self._refuse(record, refusal.reason, str(refusal))
+                continue
+            if len(posts) != 1 and (excess := excess_of(record, len(posts))):
+                self._refuse(record, *excess)
                 continue
             if not posts and decoder.private_seen > private:
                 self.outcomes[PRIVATE] += 1

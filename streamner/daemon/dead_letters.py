@@ -2,11 +2,13 @@
 
 import msgspec
 
-from streamner.daemon.records import Outgoing, Record
+from streamner.daemon.records import MAX_HEADERS, MAX_RECORD_BYTES, Outgoing, Record, Unread
 from streamner.errors import StreamnerError
+from streamner.formats.posts import Reason
 
 PREFIX = "streamner."
 OUTPUT_TOO_LARGE = "output_too_large"
+MAX_REPEATED_BYTES = 32 << 20  # of a record's key and headers, over all of its posts
 
 
 class Diagnosis(msgspec.Struct, omit_defaults=True):
@@ -45,13 +47,30 @@ def original(record: Record) -> Outgoing:
     return Outgoing(record.value or b"", record.key, headers)
 
 
+def excess_of(record: Record, posts: int) -> tuple[str, str] | None:
+    """The reason and the message, if a record with so many posts is more than we take on."""
+    if isinstance(record.value, Unread):
+        return Reason.TOO_LARGE, (
+            f"it inflates to {record.value.size:,} bytes, and the limits are "
+            f"{MAX_RECORD_BYTES >> 20} MiB and {MAX_HEADERS:,} headers; send smaller records"
+        )
+    if posts * Outgoing(b"", record.key, record.headers).size() > MAX_REPEATED_BYTES:
+        return OUTPUT_TOO_LARGE, (
+            f"its key and headers, repeated for each of its {posts:,} posts, come to over "
+            f"{MAX_REPEATED_BYTES >> 20} MiB; put fewer posts in each record"
+        )
+    return None
+
+
 def dead_letter(record: Record, reason: str, message: str, limit: int) -> Outgoing:
     """To fit the limit, it loses the end of the payload, and then its key and headers."""
     whole = original(record)
     diagnosis = Diagnosis(record.topic, record.partition, record.offset, reason, message, version=1)
+    if isinstance(record.value, Unread):
+        diagnosis.cut = record.value.size
     if (letter := diagnosis.attached_to(whole)).size() <= limit:
         return letter
-    diagnosis.cut = len(whole.value)
+    diagnosis.cut = diagnosis.cut or len(whole.value)
     for envelope in Outgoing(b"", whole.key, whole.headers), Outgoing(b"", None, []):
         letter = diagnosis.attached_to(envelope)
         if (room := limit - letter.size()) >= 0:

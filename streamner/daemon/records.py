@@ -10,6 +10,10 @@ Headers = list[tuple[str, bytes | None]]
 RECORD_OVERHEAD = 100
 HEADER_OVERHEAD = 10
 
+# A record past either of these is not taken into memory.
+MAX_RECORD_BYTES = 16 << 20
+MAX_HEADERS = 100_000
+
 
 class Record(Protocol):
     """One that was read. It is a protocol so that a client's own records need no copying."""
@@ -23,6 +27,18 @@ class Record(Protocol):
     headers: Headers
 
 
+class Unread(bytes):
+    """The empty value of a record that was too large to read. It has no key or headers either."""
+
+    size: int
+
+    @classmethod
+    def of(cls, size: int) -> "Unread":
+        unread = cls()
+        unread.size = size
+        return unread
+
+
 class Outgoing(msgspec.Struct, gc=False):
     value: bytes
     key: bytes | None
@@ -31,9 +47,7 @@ class Outgoing(msgspec.Struct, gc=False):
 
     def size(self) -> int:
         size = RECORD_OVERHEAD + len(self.value) + len(self.key or b"")
-        for name, value in self.headers:
-            size += HEADER_OVERHEAD + len(name.encode()) + len(value or b"")
-        return size
+        return size + headers_size(self.headers) if self.headers else size
 
 
 class Limits(NamedTuple):
@@ -41,3 +55,9 @@ class Limits(NamedTuple):
 
     output: int
     dead_letter: int
+
+
+def headers_size(headers: Headers) -> int:
+    return sum(
+        [HEADER_OVERHEAD + len(name.encode()) + len(value or b"") for name, value in headers]
+    )

@@ -17,9 +17,9 @@ def kafka(tmp_path_factory):
 
 
 @pytest.fixture
-def bare_pipeline(kafka, tmp_path):
+def bare_pipeline(kafka, tmp_path, client_library):
     """Its topics do not exist yet."""
-    with Pipeline(kafka, tmp_path) as pipeline:
+    with Pipeline(kafka, tmp_path, client_library) as pipeline:
         yield pipeline
 
 
@@ -31,3 +31,14 @@ def pipeline(bare_pipeline):
 @pytest.fixture(params=["at-least-once", "exactly-once"])
 def delivery(request):
     return request.param
+
+
+@pytest.fixture
+def client_library():
+    """A test marked `both_clients` runs on the other one too."""
+    return "kafka-python"
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_clients"):
+        metafunc.parametrize("client_library", ["kafka-python", "librdkafka"])

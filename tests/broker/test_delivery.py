@@ -3,9 +3,12 @@ import signal
 import time
 from collections import defaultdict
 
+import pytest
 from confluent_kafka import TopicPartition
 
 from devkit.pipeline import tweets
+
+pytestmark = pytest.mark.both_clients
 
 LONG_POST = "A long post about nothing much. " * 200
 
@@ -102,7 +105,11 @@ def test_reads_several_topics_in_every_codec_and_can_keep_timestamps(pipeline):
     )
 
     assert pipeline.texts() == tweets(400)
-    assert {record.timestamp()[1] for record in pipeline.read(pipeline.output)} == {1234}
+    null = None if pipeline.client_library == "librdkafka" else b""
+    outputs = pipeline.read(pipeline.output)
+    assert {(record.timestamp()[1], *record.headers()) for record in outputs} == {
+        (1234, ("null", null))
+    }
 
 
 def test_aborted_input_is_never_read(pipeline):

@@ -2,6 +2,7 @@ import contextlib
 import signal
 
 import psutil
+import pytest
 
 from devkit.pipeline import Pipeline, tweets
 
@@ -42,7 +43,7 @@ def test_an_outage_means_backing_off_unready_and_then_resuming(pipeline, kafka, 
         wait_for_reconnects(running, 5)
 
         delays = [event["retry_seconds"] for event in running.events("connection failed")]
-        assert delays[:5] == [0.25, 0.5, 1, 2, 4]
+        assert delays[:5] == [0.25, 0.5, 1, 2, 2]
         assert sum(process.cpu_times()) - cpu_seconds < 1, "it is spinning"
         assert process.num_threads() <= threads + 1, "each attempt leaves a thread behind"
         assert running.get("/healthz")[0] == 200
@@ -53,9 +54,12 @@ def test_an_outage_means_backing_off_unready_and_then_resuming(pipeline, kafka, 
     assert pipeline.texts() == tweets(10)
 
 
-def test_a_broker_that_hangs_mid_batch_costs_no_records_and_no_memory(kafka, tmp_path):
-    count = 60_000
-    with Pipeline(kafka, tmp_path).create() as once, Pipeline(kafka, tmp_path).create() as exact:
+@pytest.mark.both_clients
+def test_a_broker_that_hangs_mid_batch_costs_no_records_and_no_memory(
+    kafka, tmp_path, client_library
+):
+    count, where = 60_000, (kafka, tmp_path, client_library)
+    with Pipeline(*where).create() as once, Pipeline(*where).create() as exact:
         daemons = [
             pipeline.serve(delivery=mode, broker_timeout=3, batch_size=500)
             for pipeline, mode in zip((once, exact), MODES, strict=True)

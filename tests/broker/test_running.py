@@ -1,7 +1,9 @@
 import os
 import signal
 import socket
+import time
 
+import psutil
 import pytest
 
 from devkit.apache_kafka import free_port
@@ -78,21 +80,37 @@ def test_systemd_hears_each_state_and_a_stuck_loop_stops_the_watchdog(pipeline, 
     config = tmp_path / "streamner.toml"
     config.write_text("")
     env = {"NOTIFY_SOCKET": "@" + systemd.getsockname()[1:].decode(), "WATCHDOG_USEC": "90000000"}
-    daemon = pipeline.serve(env=env, config=config, broker_timeout=2)
-    assert next_state() == f"READY=1\nSTATUS=Serving {in_service(daemon)[0]}"
+    daemon = pipeline.serve(
+        ("-m", "devkit.sabotaged", "hang"), env, config=config, broker_timeout=2
+    )
+    ready = f"READY=1\nSTATUS=Serving {in_service(daemon)[0]}"
+    assert next_state() == ready
     assert [systemd.recv(1000) for _ in range(2)] == [b"WATCHDOG=1"] * 2
-    daemon.ready()
 
     config.unlink()
-    os.mkfifo(config)  # reading it hangs the loop, as a dead network disk would
+    os.mkfifo(config)  # reading it hangs the reload, as a dead network disk would
     daemon.process.send_signal(signal.SIGHUP)
     assert next_state().startswith("RELOADING=1\nMONOTONIC_USEC=")
+    pipeline.send(tweets(10))
+    daemon.handled(10)
+    config.write_text("")
+    assert next_state() == ready
+
+    pipeline.send(["hang"])
     daemon.wait_for_status("/healthz", 503)
     daemon.process.terminate()
-    assert systemd.recv(1000) == b"STOPPING=1"
+    assert next_state() == "STOPPING=1"
     assert daemon.get("/readyz")[0] == 503
-    config.write_text("")
-    assert daemon.exit_status() == 0
+
+
+def test_sighup_does_not_kill_a_daemon_that_is_starting(pipeline):
+    daemon = pipeline.serve()
+    process = psutil.Process(daemon.process.pid)
+    daemon.wait_until(lambda: any("numpy" in m.path for m in process.memory_maps()), "its imports")
+    while not daemon.events("started") and daemon.process.poll() is None:
+        daemon.process.send_signal(signal.SIGHUP)
+        time.sleep(0.1)
+    daemon.ready().wait_until(lambda: daemon.events("reloaded"), "the reload that it was asked for")
 
 
 def test_each_instance_has_its_own_port_and_a_taken_one_is_explained(pipeline):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from kafka.partitioner import murmur2
 
 from streamner.daemon.broker.kafka_python.options import client_options
-from streamner.daemon.broker.partitioner import partition_for
+from streamner.daemon.delivery.partitioner import partition_for
 from streamner.daemon.settings import Secret, Settings
 from streamner.errors import UsageError
 

@@ -1,111 +1,18 @@
-"""The real loop and tagger, on a broker in memory and a clock that only sleeping moves."""
-
-import gc
-import json
 import signal
+import threading
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
-from structlog.testing import capture_logs
 
-from devkit.pipeline import fetch, tweets
-from streamner.daemon import health, service, session
-from streamner.daemon.broker.contract import BrokerError, Partition, TransientError
+from devkit.pipeline import tweets
+from streamner.daemon.broker.contract import BrokerError, FencedError, TransientError
 from streamner.daemon.dead_letters import Diagnosis
-from streamner.daemon.records import Outgoing
-from streamner.daemon.settings import Settings
 from streamner.errors import StreamnerError
 from streamner.messages.settings import TaggingSettings
-from tests.memory_broker import MemoryBroker, MemoryCluster
+from tests.streamner.daemon.rig import DEAD, OUTPUT, stop
 
-INPUT, OUTPUT, DEAD = (Partition(t, 0) for t in ("tweets", "tweets.tagged", "tweets.dead-letters"))
 LONG_POST = "A long post about nothing much. " * 200
-BOTH_MODES = pytest.mark.parametrize("delivery", ["at-least-once", "exactly-once"])
 
 
-class Clock:
-    now = 0.0
-
-    def monotonic(self):
-        return self.now
-
-    def sleep(self, seconds):
-        self.now += seconds
-
-
-def stop():
-    signal.raise_signal(signal.SIGTERM)
-
-
-def reload():
-    signal.raise_signal(signal.SIGHUP)
-
-
-class Rig(MemoryCluster):
-    def __init__(self, logs):
-        super().__init__()
-        self.clock = Clock()
-        self._logs = logs
-        self.create_topics(INPUT.topic, OUTPUT.topic, DEAD.topic, partitions=1)
-
-    def send(self, *values):
-        for value in values:
-            self.append(INPUT, Outgoing(value.encode("latin-1"), None, []))
-
-    def serve(self, reread=TaggingSettings, **settings):
-        """Until the input and any script for `idle` have run out."""
-        self.script("idle", self._scrape_and_stop)
-        settings = Settings(bootstrap_servers=("memory",), metrics_port=0, **settings)
-        service.Daemon(MemoryBroker(self, settings), settings, reread).run()
-
-    def events(self, name):
-        return [entry for entry in self._logs if entry["event"] == name]
-
-    def delays(self):
-        return [event["retry_seconds"] for event in self.events("connection failed")]
-
-    def get(self, path):
-        return fetch(f"http://127.0.0.1:{self.events('started')[0]['port']}{path}")
-
-    def metric(self, name):
-        return sum(sample.value for sample in self._samples if sample.name == f"streamner_{name}")
-
-    def watched(self):
-        name = "streamner_watched_entities_total"
-        return {x.labels["id"]: x.value for x in self._samples if x.name == name}
-
-    def messages(self):
-        return [json.loads(record.value) for record in self.logs[OUTPUT]]
-
-    def texts(self):
-        return [message["text"] for message in self.messages()]
-
-    def offset(self):
-        return self.committed["streamner"].get(INPUT, 0)
-
-    def _scrape_and_stop(self):
-        families = text_string_to_metric_families(self.get("/metrics")[1])
-        self._samples = [sample for family in families for sample in family.samples]
-        stop()
-
-
-@pytest.fixture
-def rig(monkeypatch):
-    """Gives back to pytest what a daemon takes over: the signals and the garbage collector."""
-    handlers = {n: signal.getsignal(n) for n in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)}
-    thresholds = gc.get_threshold()
-    with capture_logs() as logs:
-        rig = Rig(logs)
-        for module in health, service, session:
-            monkeypatch.setattr(module, "time", rig.clock)
-        yield rig
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
-    gc.set_threshold(*thresholds)
-    gc.unfreeze()
-
-
-@BOTH_MODES
 def test_a_failed_publish_commits_nothing_and_is_tried_again(rig, delivery):
     offsets = []
     rig.send(*tweets(4))
@@ -116,12 +23,13 @@ def test_a_failed_publish_commits_nothing_and_is_tried_again(rig, delivery):
     assert (rig.texts(), rig.offset()) == (tweets(4), 4)
     assert [event["error"] for event in rig.events("connection failed")] == ["no leader"]
     assert rig.metric("reconnects_total") == 1
+    assert len(rig.events("assigned")) == 1, "the group had no need to rebalance"
 
 
 @pytest.mark.parametrize(("delivery", "copies"), [("at-least-once", 2), ("exactly-once", 1)])
 def test_a_failed_commit_repeats_the_batch_only_under_at_least_once(rig, delivery, copies):
     rig.send(*tweets(3), "\xff")
-    rig.script("commit", BrokerError("expelled"))
+    rig.script("commit", None, BrokerError("expelled"))  # the first is of the starting offsets
     rig.serve(delivery=delivery)
 
     assert (rig.texts(), len(rig.logs[DEAD]), rig.offset()) == (tweets(3) * copies, copies, 4)
@@ -171,15 +79,71 @@ def test_backing_off_doubles_to_a_cap_and_starts_afresh_after_a_commit(rig):
     rig.script("read", None, refuse)
     rig.serve(broker_timeout=2)
 
-    assert rig.delays() == [0.25, 0.5, 1, 2, 4, 8, 8, 0.25]
+    assert rig.delays() == [0.25, 0.5, 1, 2, 2, 2, 2, 0.25]
     assert attempts[:7] == [
-        (second, 200, 503) for second in (0, 0.25, 0.75, 1.75, 3.75, 7.75, 15.75)
+        (second, 200, 503) for second in (0, 0.25, 0.75, 1.75, 3.75, 5.75, 7.75)
     ]
     assert attempts[7][1:] == (200, 200)
 
 
+def test_a_daemon_is_not_ready_outside_its_group_and_evicts_its_former_self(rig):
+    statuses = []
+
+    def keep_waiting():
+        rig.clock.sleep(1)
+        statuses.append(rig.get("/readyz")[0])
+        return True
+
+    rig.script("idle", BrokerError("gone"))
+    rig.script("join", None, *[keep_waiting] * 3)
+    rig.serve()
+    assert (statuses, len(rig.evicted)) == ([503] * 3, 1)
+
+
+def test_a_rebalance_that_never_ends_leads_to_a_new_connection(rig):
+    rig.script("join", *[lambda: rig.clock.sleep(50) or True] * 3)
+    rig.serve()
+    [failure] = rig.events("connection failed")
+    assert failure["error"] == "The group has not finished rebalancing"
+
+
+def test_being_fenced_ends_the_loop_unless_expiry_or_our_own_last_producer_may_be_why(rig):
+    def expire():
+        rig.clock.sleep(5)
+        raise FencedError
+
+    rig.send(*tweets(2))
+    rig.script("publish", expire, FencedError(), None, FencedError())
+    with pytest.raises(StreamnerError, match="Another instance has taken"):
+        rig.serve(delivery="exactly-once", batch_size=1)
+    assert (rig.texts(), len(rig.delays())) == (tweets(1), 2)
+
+
+def test_a_quotas_pause_is_waited_out_and_shrinks_the_batches(rig):
+    offsets = []
+
+    def still_unconfirmed():
+        rig.paused_until = rig.paused_until or rig.clock.now + 50
+        rig.clock.sleep(10)
+        return rig.get("/healthz")[0]
+
+    rig.send(*tweets(106))
+    rig.script("confirm", *[still_unconfirmed] * 4)
+    rig.script("publish", None, *[lambda: offsets.append((rig.offset(), rig.clock.now >= 50))] * 3)
+    rig.serve()
+    assert offsets == [(100, True), (102, True), (105, True)]
+    assert (rig.texts(), rig.delays()) == (tweets(106), [])
+
+
+def test_output_that_is_never_confirmed_fails_after_the_timeout(rig):
+    rig.send("hello")
+    rig.script("confirm", *[lambda: rig.clock.sleep(10) or True] * 2)
+    rig.serve(delivery="exactly-once")
+    assert (rig.texts(), rig.delays()) == (["hello"], [0.25])
+
+
 def test_a_silent_broker_is_borne_with_until_the_timeout(rig):
-    rig.script("partitions", None, *[TransientError("silence")] * 3)
+    rig.script("describe", None, *[TransientError("silence")] * 3)
     rig.script("idle", *[lambda: rig.clock.sleep(4)] * 3)
     rig.serve(broker_timeout=10)
     assert rig.delays() == [0.25]
@@ -187,8 +151,11 @@ def test_a_silent_broker_is_borne_with_until_the_timeout(rig):
 
 def test_a_reload_that_fails_leaves_the_old_settings_in_service(rig, tmp_path):
     rereads = iter([TaggingSettings(model=tmp_path), TaggingSettings(types=("person",))])
-    rig.send(*["Flying to Chicago tomorrow"] * 3)
-    rig.script("commit", reload, reload)
+
+    def send():
+        rig.send("Flying to Chicago tomorrow")
+
+    rig.script("idle", send, rig.reload, send, rig.reload, send)
     rig.serve(reread=lambda: next(rereads), batch_size=1)
 
     assert [len(message["entities"]) for message in rig.messages()] == [1, 1, 0]
@@ -197,7 +164,19 @@ def test_a_reload_that_fails_leaves_the_old_settings_in_service(rig, tmp_path):
     assert len(rig.events("reloaded")) == len(rig.events("assigned")) == 1
 
 
-@BOTH_MODES
+def test_tagging_goes_on_during_a_reload_and_a_stop_does_not_wait_for_it(rig):
+    started, never = threading.Event(), threading.Event()
+
+    def hang():
+        started.set()
+        never.wait()
+
+    rig.script("idle", lambda: signal.raise_signal(signal.SIGHUP), lambda: started.wait(60))
+    rig.script("idle", lambda: rig.send(*tweets(3)))
+    rig.serve(reread=hang)
+    assert (started.is_set(), rig.texts(), rig.events("reloaded")) == (True, tweets(3), [])
+
+
 def test_a_stop_finishes_the_batch_in_hand_and_takes_no_other(rig, delivery):
     rig.send(*tweets(5))
     rig.script("publish", stop)
@@ -221,7 +200,7 @@ def test_watched_ids_are_counted_and_follow_a_reload(rig, tmp_path):
     old.write_text(kept + "Blorp\tfirm\tgone\ttrue\n")
     new.write_text(kept + "Zibzab\tfirm\tunseen\tTRUE\n")
     rig.send("zorblax, Quux and Blorp")
-    rig.script("idle", reload, lambda: rig.send("buy $ZRBX"))
+    rig.script("idle", rig.reload, lambda: rig.send("buy $ZRBX"))
     rig.serve(reread=lambda: TaggingSettings(names=new), names=old)
 
     assert rig.watched() == {'z\\"}': 2, "unseen": 0}

@@ -2,13 +2,14 @@
 
 import logging
 import re
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from kafka import KafkaConsumer, KafkaProducer, errors
 
+from streamner.daemon.broker.kafka_python.failures import own_errors
+from streamner.daemon.broker.kafka_python.workarounds import Network, SendersNetwork, mend
 from streamner.errors import StreamnerError, UsageError
 
 CLOSE_SECONDS = 2
@@ -22,12 +23,24 @@ REFUSALS = {
 }
 
 
-class Consumer(KafkaConsumer):  # type: ignore[misc]
+class ConsumerClient(KafkaConsumer):  # type: ignore[misc]
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
+        mend(self)
+
+    def positions(self) -> dict[Any, Any]:
+        """`position` tells only one at a time, and may ask the brokers."""
+        return dict(self._subscription.all_consumed_offsets())
+
     def close(self) -> None:
         super().close(autocommit=False, timeout_ms=CLOSE_SECONDS * 1000)
 
 
-class Producer(KafkaProducer):  # type: ignore[misc]
+class ProducerClient(KafkaProducer):  # type: ignore[misc]
+    def seconds_paused(self) -> float:
+        network, brokers = self._sender._client, self._metadata.brokers()
+        return max((network.throttle_delay(b.node_id) for b in brokers), default=0.0) / 1000
+
     def flush(self, timeout: float | None = None) -> None:
         """Only the futures tell what was written. An error here would also cut `close` short."""
         with suppress(errors.KafkaError):
@@ -44,16 +57,16 @@ def connect(kind: type[Any], options: dict[str, Any]) -> Iterator[Any]:
     networks = []
 
     def open_network(**config: object) -> object:
-        networks.append(kind.DEFAULT_CONFIG["kafka_client"](**config))
+        networks.append((SendersNetwork if kind is ProducerClient else Network)(**config))
         return networks[0]
 
     try:
-        with _reporting_refusals():
+        with own_errors(), _reporting_refusals():
             client = kind(**known, kafka_client=open_network)
     except Exception as error:
         for network in networks:  # a constructor that fails leaves its I/O thread running
             network.close()
-        if isinstance(error, errors.KafkaConfigurationError | ValueError):
+        if isinstance(error.__cause__ or error, errors.KafkaConfigurationError | ValueError):
             raise UsageError(f"The client settings do not fit together: {error}") from None
         raise
     try:
@@ -61,21 +74,6 @@ def connect(kind: type[Any], options: dict[str, Any]) -> Iterator[Any]:
     finally:
         with suppress(errors.KafkaError):
             client.close()
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """For the calls of kafka-python that would wait for ever. Works on the main thread only."""
-
-    def expire(*_: object) -> NoReturn:
-        raise errors.KafkaTimeoutError(f"No answer in {seconds} s")
-
-    signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer
 
+from streamner.daemon.broker import timings
 from streamner.daemon.broker.kafka_python.security import security_options
 from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
@@ -27,17 +28,20 @@ TUNING = {
     "enable_incremental_fetch_sessions": False,  # they leave quiet partitions' lag unknown
     "fetch_max_bytes": 8 << 20,
     "fetch_max_wait_ms": 500,
+    "heartbeat_interval_ms": timings.HEARTBEAT_INTERVAL,
     "linger_ms": 500,  # each batch ends with a flush, so nothing waits this long
     "max_partition_fetch_bytes": 4 << 20,
-    "max_poll_interval_ms": 120_000,
-    "metadata_max_age_ms": 60_000,
+    "max_poll_interval_ms": timings.MAX_POLL_INTERVAL,
+    "metadata_max_age_ms": timings.METADATA_AGE,
     "metrics_enabled": False,
-    "reconnect_backoff_max_ms": 2_000,
-    "transaction_timeout_ms": 30_000,
+    "reconnect_backoff_max_ms": timings.LONGEST_RECONNECT_BACKOFF,
+    "retry_backoff_ms": timings.RETRY_BACKOFF,
+    "session_timeout_ms": timings.SESSION_TIMEOUT,
+    "transaction_timeout_ms": timings.TRANSACTION_TIMEOUT,
 }
 # These have settings of their own, or take Python objects.
 NOT_PASSED = re.compile(
-    r"ssl_.*|sasl_.*|security_protocol|bootstrap_servers|group_id|transactional_id|max_request_size"
+    r"ssl_.*|sasl_.*|security_protocol|bootstrap_servers|group_id|transactional_id"
     r"|max_poll_records|.*serializer|partition.*|.*callback|metric.*|selector|socket_options"
     r"|kafka_client|consumer_timeout_ms"
 )

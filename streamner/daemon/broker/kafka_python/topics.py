@@ -1,40 +1,57 @@
 """What the brokers say of our topics: that they exist, that we may use them, and their limits."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from kafka import KafkaAdminClient, errors
-from kafka.admin import ConfigResource
+from kafka.admin import ConfigResource, MemberToRemove
 
-from streamner.daemon.broker.contract import Operation
+from streamner.daemon.broker.contract import ForbiddenError, Operation, Topic
 from streamner.daemon.broker.kafka_python.failures import own_errors
 from streamner.errors import StreamnerError
 
 DEFAULT_LIMIT = 1_048_588  # Kafka's own max.message.bytes
+DEFAULT_RETENTION_MINUTES = 7 * 24 * 60
 
 
 class Topics:
     def __init__(self, admin: KafkaAdminClient) -> None:
         self._admin = admin
+        self._cluster = admin._manager.cluster
 
     @own_errors()
-    def partitions(self, needs: Mapping[str, Operation]) -> dict[str, int]:
-        counts = dict.fromkeys(needs, 0)
+    def describe(self, needs: Mapping[str, Operation]) -> dict[str, Topic]:
+        found = {}
         for topic in self._admin.describe_topics(list(needs)):
             name, error = topic["name"], errors.for_code(topic["error_code"])
             if error is errors.UnknownTopicOrPartitionError:
                 raise StreamnerError(f"Topic {name} does not exist: create it, or name another.")
             allowed = topic.get("authorized_operations") or needs.values()  # old brokers don't say
             if error is errors.TopicAuthorizationFailedError or needs[name] not in allowed:
-                raise StreamnerError(f"Not authorised for topic {name}: grant {needs[name]} on it.")
+                raise ForbiddenError(f"Not authorised for topic {name}: grant {needs[name]} on it.")
             if error is not errors.NoError:
                 raise error(name)
-            counts[name] = len(topic["partitions"])
-        return counts
+            own_id = topic.get("topic_id")
+            identity = f"{self._cluster.cluster_id}/{own_id}" if own_id else ""
+            found[name] = Topic(len(topic["partitions"]), identity)
+        return {name: found[name] for name in needs}
 
     def size_limit(self, topic: str) -> int:
-        with suppress(errors.KafkaError, KeyError):
-            resource = ConfigResource("topic", topic, ["max.message.bytes"])
+        return self._setting("topic", topic, "max.message.bytes") or DEFAULT_LIMIT
+
+    def offsets_retention(self) -> float:
+        broker = str(self._cluster.brokers()[0].node_id)
+        minutes = self._setting("broker", broker, "offsets.retention.minutes")
+        return 60 * (minutes or DEFAULT_RETENTION_MINUTES)
+
+    @own_errors()
+    def evict(self, group: str, member_id: str) -> None:
+        self._cluster._coordinators.clear()  # the admin client would never look for it again
+        self._admin.remove_group_members(group, [MemberToRemove(member_id)])
+
+    def _setting(self, kind: str, name: str, setting: str) -> int | None:
+        try:
+            resource = ConfigResource(kind, name, [setting])
             configs = self._admin.describe_configs([resource], config_filter="all")
-            return int(configs["topic"][topic]["max.message.bytes"]["value"])
-        return DEFAULT_LIMIT
+            return int(configs[kind][name][setting]["value"])
+        except (errors.KafkaError, KeyError):
+            return None

@@ -1,5 +1,7 @@
 """Which partition a record goes to. It is our choice, so that every library makes the same."""
 
+from collections.abc import Sequence
+
 from murmurhash2 import murmurhash2
 
 from streamner.daemon.records import Outgoing
@@ -14,7 +16,7 @@ class Partitioner:
     def __init__(self) -> None:
         self._turns: dict[str, int] = {}
 
-    def place(self, topic: str, records: list[Outgoing], partitions: int) -> list[int]:
+    def place(self, topic: str, records: Sequence[Outgoing], partitions: int) -> list[int]:
         """Records without a key travel together, and each batch's go to the next partition."""
         turn = self._turns[topic] = (self._turns.get(topic, -1) + 1) % partitions
         return [turn if r.key is None else partition_for(r.key, partitions) for r in records]

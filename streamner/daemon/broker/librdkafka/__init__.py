@@ -1,0 +1,1 @@
+"""The contract on librdkafka, by way of confluent-kafka. Only this package knows them."""

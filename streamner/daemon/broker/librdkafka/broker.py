@@ -1,0 +1,50 @@
+"""librdkafka moves the records. kafka-python, the helper, asks the occasional question."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from typing import Any
+
+from streamner.daemon.broker.contract import Broker, Listener, Reader, Sizes, Topics
+from streamner.daemon.broker.librdkafka.consumer import Member
+from streamner.daemon.broker.librdkafka.options import (
+    consumer_options,
+    producer_options,
+    users_options,
+)
+from streamner.daemon.broker.librdkafka.producer import Producer, TransactionalProducer
+from streamner.daemon.settings import Settings
+
+
+class Librdkafka:
+    def __init__(self, settings: Settings, helper: Broker) -> None:
+        limit: Any = users_options(settings).get("message.max.bytes")
+        self.request_limit: int | None = limit and int(limit)
+        self._settings = settings
+        self._helper = helper
+
+    def topics(self) -> AbstractContextManager[Topics]:
+        return self._helper.topics()
+
+    def reader(self, group: str | None = None) -> AbstractContextManager[Reader]:
+        return self._helper.reader(group)
+
+    @contextmanager
+    def member(self, listener: Listener) -> Iterator[Member]:
+        options, topics = consumer_options(self._settings), self._settings.input_topic
+        with ExitStack() as clients:
+            spare = functools.cache(lambda: clients.enter_context(self._helper.reader()))
+            member = Member(options, self._settings.broker_timeout, topics, listener, spare)
+            yield clients.enter_context(closing(member))
+
+    def producer(self, largest: Sizes) -> AbstractContextManager[Producer]:
+        return closing(Producer(producer_options(self._settings, largest)))
+
+    @contextmanager
+    def transactional_producer(
+        self, largest: Sizes, transactional_id: str
+    ) -> Iterator[TransactionalProducer]:
+        options = producer_options(self._settings, largest, transactional_id)
+        with closing(TransactionalProducer(options, self._settings.broker_timeout)) as producer:
+            producer.take_id()
+            yield producer

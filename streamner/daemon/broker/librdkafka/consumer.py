@@ -1,0 +1,221 @@
+"""Reading as a member of a group."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
+from typing import Any
+
+import confluent_kafka
+import msgspec
+import structlog
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
+
+from streamner.daemon.background import in_background
+from streamner.daemon.broker.contract import (
+    POLL_BYTES,
+    POLL_SECONDS,
+    QUESTION_SECONDS,
+    Bookmark,
+    Bookmarks,
+    BrokerError,
+    Fetched,
+    Listener,
+    OffsetGoneError,
+    Offsets,
+    Partition,
+    Reader,
+)
+from streamner.daemon.broker.librdkafka.failures import own_error, own_errors
+from streamner.daemon.broker.librdkafka.options import wrong_settings
+from streamner.daemon.records import Headers, Record, headers_size
+
+log = structlog.get_logger()
+
+CHUNK = 16  # messages copied into Python at once, however large they are
+NEXT_FETCH_SECONDS = 0.02
+UNREADABLE = KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED
+TRUNCATION = re.compile(r"truncation.*broker end offset is (\d+)")
+
+
+class Copied(msgspec.Struct, gc=False):
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+
+
+def their_bookmarks(bookmarks: Bookmarks) -> list[TopicPartition]:
+    return [TopicPartition(*where, *mark) for where, mark in bookmarks.items()]
+
+
+def _checked(answers: Iterable[TopicPartition]) -> Iterable[TopicPartition]:
+    for answer in answers:
+        if answer.error:
+            raise own_error(answer.error)
+    return answers
+
+
+class Member:
+    """What librdkafka cannot read, the spare reader does: a huge batch, or a bad header name."""
+
+    def __init__(
+        self,
+        options: dict[str, Any],
+        timeout: float,
+        topics: Sequence[str],
+        listener: Listener,
+        spare: Callable[[], Reader],
+    ) -> None:
+        self._timeout = timeout
+        self._listener = listener
+        self._is_closed = False
+        self._committing: Future[Any] = in_background(lambda: None)
+        self._spare = spare
+        self._generation = None
+        self._positions: Offsets = {}
+        self._unreadable: list[Partition] = []
+        try:
+            self._client = confluent_kafka.Consumer(options | {"error_cb": self._on_error})
+        except KafkaException as error:
+            raise wrong_settings(error) from None
+        self._client.subscribe(list(topics), self._on_assign, self._on_revoke, self._on_revoke)
+
+    def member_id(self) -> str:
+        return self._client.memberid() or ""
+
+    def generation(self) -> object:
+        return self._generation
+
+    @own_errors()
+    def bookmarks(self, partitions: Sequence[Partition]) -> Bookmarks:
+        asked = [TopicPartition(*partition) for partition in partitions]
+        return {
+            Partition(at.topic, at.partition): Bookmark(at.offset, at.metadata or "")
+            for at in _checked(self._client.committed(asked, QUESTION_SECONDS) if asked else [])
+            if at.offset >= 0
+        }
+
+    @own_errors()
+    def extents(self, partitions: Sequence[Partition]) -> dict[Partition, range]:
+        ask = self._client.get_watermark_offsets
+        return {p: range(*ask(TopicPartition(*p), QUESTION_SECONDS)) for p in partitions}
+
+    def ends(self) -> Offsets:
+        ask = self._client.get_watermark_offsets
+        ends = {p: ask(TopicPartition(*p), cached=True)[1] for p in self._positions}
+        return {partition: end for partition, end in ends.items() if end >= 0}
+
+    @own_errors()
+    def read_from(self, offsets: Offsets) -> None:
+        self._client.assign([TopicPartition(*where, offset) for where, offset in offsets.items()])
+        self._positions, self._unreadable = dict(offsets), []
+
+    @own_errors()
+    def poll(self, max_records: int) -> Fetched:
+        if not self._committing.done():
+            raise BrokerError("A commit is still unanswered")
+        if self._unreadable:
+            return self._poll_the_spare(max_records)
+        records: list[Record] = []
+        size, patience, deadline = 0, POLL_SECONDS, time.monotonic() + POLL_SECONDS
+        while (wanted := max_records - len(records)) and size < POLL_BYTES:
+            messages = self._client.consume(min(wanted, CHUNK), 0)
+            if not messages:
+                if records and (time.monotonic() > deadline or not self._is_behind()):
+                    break
+                if (message := self._client.poll(patience)) is None:
+                    break
+                messages = [message]
+            size += self._copy(messages, records)
+            patience = NEXT_FETCH_SECONDS
+            if self._unreadable:
+                break
+        return Fetched(records if self._positions else [], dict(self._positions))
+
+    @own_errors()
+    def commit(self, bookmarks: Bookmarks) -> None:
+        """This call, like `close`, takes no timeout, and waits as long as a broker is frozen."""
+        offsets, commit = their_bookmarks(bookmarks), self._client.commit
+        self._committing = in_background(lambda: commit(offsets=offsets, asynchronous=False))
+        try:
+            _checked(self._committing.result(self._timeout))
+        except TimeoutError:
+            raise BrokerError(f"No answer to a commit in {self._timeout:g} s") from None
+
+    def close(self) -> None:
+        def once_idle() -> None:
+            wait([self._committing])
+            self._client.close()
+
+        self._is_closed = True
+        wait([in_background(once_idle)], QUESTION_SECONDS)
+
+    def _copy(self, messages: list[Any], records: list[Record]) -> int:
+        """Up to the first that cannot be read. Returns their size."""
+        size, positions = 0, self._positions
+        for message in messages:
+            topic, number, offset = message.topic(), message.partition(), message.offset()
+            if error := message.error():
+                if not self._reads_on_after(error, Partition(topic, number), offset):
+                    break
+            elif (topic, number) in positions:
+                try:
+                    headers = message.headers() or []
+                except (SystemError, UnicodeDecodeError, KafkaException):
+                    self._unreadable = [Partition(topic, number)]
+                    break
+                key, value, (_, stamp) = message.key(), message.value(), message.timestamp()
+                records.append(Copied(topic, number, offset, stamp, key, value, headers))
+                positions[topic, number] = offset + 1  # type: ignore[index]
+                size += len(value or b"") + len(key or b"")
+                size += headers_size(headers) if headers else 0
+        return size
+
+    def _reads_on_after(self, error: KafkaError, partition: Partition, offset: int) -> bool:
+        if error.code() == KafkaError._PARTITION_EOF:
+            if partition in self._positions:
+                self._positions[partition] = max(offset, self._positions[partition])
+            return True
+        if error.code() in UNREADABLE:
+            self._unreadable = [partition]
+        elif diverged := TRUNCATION.search(error.str()):  # a replica that was behind now leads
+            log.warning("input truncated", partition=str(partition))
+            self.read_from(self._positions | {partition: int(diverged[1])})
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise OffsetGoneError(partition)
+        else:
+            raise own_error(error)
+        return False
+
+    def _is_behind(self) -> bool:
+        """By more than a transaction's marker."""
+        return any(end - self._positions[partition] > 1 for partition, end in self.ends().items())
+
+    def _poll_the_spare(self, max_records: int) -> Fetched:
+        spare = self._spare()
+        spare.read_from({p: at for p, at in self._positions.items() if p in self._unreadable})
+        records, offsets = spare.poll(max_records)
+        self.read_from(self._positions | offsets)
+        return Fetched(records, dict(self._positions))
+
+    def _on_assign(self, client: Any, partitions: list[TopicPartition]) -> None:
+        client.assign([])
+        self._generation = client.consumer_group_metadata()
+        if not self._is_closed:
+            self._listener.assigned([Partition(tp.topic, tp.partition) for tp in partitions])
+
+    def _on_revoke(self, *_: object) -> None:
+        self._positions, self._unreadable = {}, []
+        if not self._is_closed:  # by then the listener may have another member
+            self._listener.revoked()
+
+    def _on_error(self, error: KafkaError) -> None:
+        """librdkafka logs these too, and retries by itself."""
+        if error.fatal():
+            raise KafkaException(error)
+        if "Invalid response size" in error.str():
+            self._unreadable = list(self._positions)

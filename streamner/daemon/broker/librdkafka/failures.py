@@ -1,0 +1,29 @@
+"""librdkafka's errors in the words of the contract."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from confluent_kafka import KafkaError, KafkaException
+
+from streamner.daemon.broker.advice import ADVICE, incurable
+from streamner.daemon.broker.contract import BrokerError, FencedError, TransientError
+
+FENCED = KafkaError._FENCED, KafkaError.PRODUCER_FENCED
+
+
+def own_error(error: KafkaError) -> Exception:
+    answer = f"{error.name()} ({error.str()})"
+    if error.code() in ADVICE:
+        return incurable(error.code(), answer)
+    if error.code() in FENCED:
+        return FencedError(answer)
+    is_final = error.fatal() or error.code() == KafkaError._FATAL
+    return BrokerError(answer) if is_final else TransientError(answer)
+
+
+@contextmanager
+def own_errors() -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        raise own_error(error.args[0]) from None

@@ -1,0 +1,101 @@
+"""Writing, with or without transactions."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException
+
+from streamner.daemon.broker.contract import QUESTION_SECONDS, Bookmarks, TooLargeError
+from streamner.daemon.broker.librdkafka.consumer import their_bookmarks
+from streamner.daemon.broker.librdkafka.failures import own_error, own_errors
+from streamner.daemon.broker.librdkafka.options import wrong_settings
+from streamner.daemon.records import Outgoing
+
+TOO_LARGE = KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE
+
+
+class Producer:
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._batch_bytes = options["batch.size"]
+        self._failures: list[tuple[KafkaError, Any]] = []
+        self._paused_until = 0.0
+        reports = {
+            "delivery.report.only.error": True,
+            "on_delivery": lambda error, message: self._failures.append((error, message)),
+            "throttle_cb": self._on_throttle,
+        }
+        try:
+            self._client = confluent_kafka.Producer(options | reports)
+        except KafkaException as error:
+            raise wrong_settings(error) from None
+
+    def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
+        produce = self._client.produce
+        try:
+            for record, partition in zip(records, partitions, strict=True):
+                stamp, headers = record.timestamp or 0, record.headers or None
+                produce(topic, record.value, record.key, partition, None, None, stamp, headers)
+        except KafkaException as error:
+            if error.args[0].code() in TOO_LARGE:
+                raise TooLargeError(topic, record.size()) from None
+            self.confirm(QUESTION_SECONDS)  # an earlier record may tell why
+            raise own_error(error.args[0]) from None
+
+    @own_errors()
+    def confirm(self, seconds: float) -> bool:
+        unconfirmed = self._client.flush(seconds)
+        if refused := [message for error, message in self._failures if error.code() in TOO_LARGE]:
+            raise self._too_large(refused)
+        if self._failures:  # librdkafka's own codes are negative, and tell less than a broker's
+            raise own_error(max((error for error, _ in self._failures), key=KafkaError.code))
+        return not unconfirmed
+
+    def paused_until(self) -> float:
+        return self._paused_until
+
+    def close(self) -> None:
+        with suppress(KafkaException):
+            self._client.purge()
+            self._client.flush(0)
+        del self._client  # its callbacks refer to us, so nothing else would end its threads soon
+
+    def _on_throttle(self, event: Any) -> None:
+        if event.throttle_time:
+            self._paused_until = max(self._paused_until, time.monotonic() + event.throttle_time)
+
+    def _too_large(self, messages: list[Any]) -> TooLargeError:
+        """librdkafka splits no batch, so a record is surely to blame only if it fills one."""
+        records = [Outgoing(m.value() or b"", m.key(), m.headers() or []) for m in messages]
+        sizes, topic = [record.size() for record in records], messages[0].topic()
+        if len(sizes) == 1 or max(sizes) > self._batch_bytes:
+            return TooLargeError(topic, max(sizes))
+        return TooLargeError(topic, min(sum(sizes), self._batch_bytes), alone=False)
+
+
+class TransactionalProducer(Producer):
+    def __init__(self, options: dict[str, Any], patience: float) -> None:
+        super().__init__(options)
+        self.timeout = int(options["transaction.timeout.ms"]) / 1000
+        self._patience = patience
+
+    @own_errors()
+    def take_id(self) -> None:
+        self._client.init_transactions(self._patience)
+
+    @own_errors()
+    def begin(self, bookmarks: Bookmarks, generation: object) -> None:
+        self._client.begin_transaction()
+        offsets = their_bookmarks(bookmarks)
+        self._client.send_offsets_to_transaction(offsets, generation, self._patience)
+
+    @own_errors()
+    def commit(self) -> None:
+        self._client.commit_transaction(self._patience)
+
+    def close(self) -> None:
+        with suppress(KafkaException):  # if one is open, since readers would wait for it to expire
+            self._client.abort_transaction(QUESTION_SECONDS)
+        super().close()

@@ -1,0 +1,12 @@
+"""How soon either client notices a fault, in milliseconds."""
+
+# A dead member's partitions wait for this long, and for one heartbeat of the others.
+SESSION_TIMEOUT = 10_000
+HEARTBEAT_INTERVAL = 1_000
+# Its open transaction holds readers up for this long, and for up to 10 s until a broker looks.
+TRANSACTION_TIMEOUT = 4_000
+# A frozen broker closes no connection. Only the others can say that it has been replaced.
+METADATA_AGE = 1_000
+LONGEST_RECONNECT_BACKOFF = 1_000
+RETRY_BACKOFF = 20  # each transaction may have to wait once, for the last to be complete
+MAX_POLL_INTERVAL = 120_000
