@@ -9,7 +9,13 @@ from pathlib import Path
 
 import click
 import psutil
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+)
 
 from devkit import kafka_probe as probe
 from devkit.kafka_node import KafkaUnavailableError, Node
@@ -24,6 +30,7 @@ SMALL_AND_QUICK = {
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     "broker.heartbeat.interval.ms": 500,
+    "log.cleaner.backoff.ms": 300,
     "log.cleaner.dedupe.buffer.size": 2 << 20,
     "log.index.size.max.bytes": 1 << 20,
     "log.retention.ms": -1,  # or a record with an old timestamp would vanish at some moment
@@ -133,6 +140,16 @@ class Kafka:
             created.result()
         wanted = {(name, number) for name in names for number in range(partitions)}
         wait_until(lambda: self._all_see(lambda seen: wanted <= set(seen.partitions)), "new topics")
+
+    def configure(self, topic, config):
+        resource = ConfigResource("topic", topic)
+        for name, value in config.items():
+            entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
+            resource.add_incremental_config(entry)
+        self.admin.incremental_alter_configs([resource])[resource].result()
+
+    def limit_writes(self, client_id, bytes_per_second):
+        assert probe.set_write_quota(self.brokers[0], client_id, bytes_per_second)
 
     def leaders(self, topic):
         """Each partition's leader at this moment, which is None if that broker is not live."""

@@ -8,12 +8,12 @@ import socket
 import time
 from typing import NamedTuple
 
-from kafka.protocol.admin import DescribeTransactionsRequest
-from kafka.protocol.consumer import ListOffsetsRequest, OffsetFetchRequest
+from kafka.protocol.admin import AlterClientQuotasRequest, DescribeTransactionsRequest
+from kafka.protocol.consumer import FetchRequest, ListOffsetsRequest, OffsetFetchRequest
 from kafka.protocol.metadata import FindCoordinatorRequest, MetadataRequest
 from kafka.protocol.parser import KafkaProtocol
 from kafka.protocol.producer import ProduceRequest
-from kafka.record import MemoryRecordsBuilder
+from kafka.record import MemoryRecords, MemoryRecordsBuilder
 
 GROUP, TRANSACTION = 0, 1  # the kinds of coordinator
 LATEST = -1
@@ -110,6 +110,23 @@ def append(broker, topic, partition, batch):
     )
     answer = _ask(broker, request)
     return answer and not answer.responses[0].partition_responses[0].error_code
+
+
+def batches(broker, topic):
+    """Those at the start of partition 0, as they are stored."""
+    start = FetchRequest.FetchTopic.FetchPartition(partition_max_bytes=1 << 20)
+    topics = [FetchRequest.FetchTopic(topic=topic, partitions=[start])]
+    answer = _ask(broker, FetchRequest(version=11, max_bytes=1 << 20, topics=topics))
+    return list(MemoryRecords(answer.responses[0].partitions[0].records or b"")) if answer else []
+
+
+def set_write_quota(broker, client_id, bytes_per_second):
+    entry = AlterClientQuotasRequest.EntryData
+    client = entry.EntityData(entity_type="client-id", entity_name=client_id)
+    rate = entry.OpData(key="producer_byte_rate", value=bytes_per_second, remove=False)
+    entries = [entry(entity=[client], ops=[rate])]
+    answer = _ask(broker, AlterClientQuotasRequest(version=0, entries=entries))
+    return answer and not answer.entries[0].error_code
 
 
 def _ask(broker, request):

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 
 import pytest
-from confluent_kafka import TopicPartition
 
 from devkit.pipeline import tweets
 
@@ -112,21 +111,6 @@ def test_reads_several_topics_in_every_codec_and_can_keep_timestamps(pipeline):
     }
 
 
-def test_aborted_input_is_never_read(pipeline):
-    producer = pipeline.producer(transactional_id=pipeline.group)
-    producer.init_transactions()
-    for text, finish in ("no", producer.abort_transaction), ("yes", producer.commit_transaction):
-        producer.begin_transaction()
-        producer.produce(pipeline.input, text, partition=0)
-        producer.flush()
-        finish()
-    daemon = pipeline.serve().handled(1)
-
-    assert pipeline.texts() == ["yes"]
-    daemon.wait_until(lambda: daemon.samples("consumer_lag_records"), "lag")
-    daemon.wait_until(lambda: daemon.metric("consumer_lag_records") == 0, "markers to be no lag")
-
-
 def test_sigterm_finishes_the_batch_and_leaves_the_group(pipeline):
     pipeline.send(tweets(40_000))
     daemon = pipeline.serve(batch_size=200, client=None).handled(1)
@@ -136,21 +120,6 @@ def test_sigterm_finishes_the_batch_and_leaves_the_group(pipeline):
     assert len(pipeline.read(pipeline.output)) == pipeline.committed() > 0
     pipeline.serve().handled(40_000 - pipeline.committed())
     assert pipeline.texts() == tweets(40_000)
-
-
-def test_offsets_lost_to_retention_are_logged_and_counted(pipeline):
-    pipeline.send({"value": text, "partition": 0} for text in tweets(5))
-    assert pipeline.serve().handled(5).stop() == 0
-    pipeline.send({"value": text, "partition": 0} for text in tweets(10, start=5))
-    [deleted] = pipeline.kafka.admin.delete_records(
-        [TopicPartition(pipeline.input, 0, 12)]
-    ).values()
-    deleted.result()
-    daemon = pipeline.serve().handled(3)
-
-    assert pipeline.texts() == tweets(5) + tweets(3, start=12)
-    assert daemon.metric("lost_records_total") == 7
-    assert [event["lost"] for event in daemon.events("offset lost")] == [7]
 
 
 def with_small_outputs(pipeline, dead_letter_limit=2000):

@@ -22,6 +22,7 @@ class Membership:
     def assigned(self, partitions: list[Partition]) -> None:
         self.share = sorted(partitions)
         self.changes += 1
+        self._ghosts.clear()
         self._metrics.rebalances.inc()
         log.info("assigned", partitions=[str(partition) for partition in self.share])
 
@@ -35,8 +36,6 @@ class Membership:
         if self._member_id not in ("", member_id):
             self._ghosts.add(self._member_id)
         self._member_id = member_id
-        if self.share is not None:
-            self._ghosts.clear()
         with suppress(BrokerError):
             for ghost in list(self._ghosts) if member_id else ():
                 topics.evict(self._group, ghost)

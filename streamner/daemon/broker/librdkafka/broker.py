@@ -1,8 +1,7 @@
 """librdkafka moves the records. kafka-python, the helper, asks the occasional question."""
 
-import functools
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 from streamner.daemon.broker.contract import Broker, Listener, Reader, Sizes, Topics
@@ -32,10 +31,10 @@ class Librdkafka:
     @contextmanager
     def member(self, listener: Listener) -> Iterator[Member]:
         options, topics = consumer_options(self._settings), self._settings.input_topic
-        with ExitStack() as clients:
-            spare = functools.cache(lambda: clients.enter_context(self._helper.reader()))
+        with self._helper.reader(self._settings.group_id) as spare:
             member = Member(options, self._settings.broker_timeout, topics, listener, spare)
-            yield clients.enter_context(closing(member))
+            with closing(member):
+                yield member
 
     def producer(self, largest: Sizes) -> AbstractContextManager[Producer]:
         return closing(Producer(producer_options(self._settings, largest)))

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from typing import Any
 
@@ -16,7 +16,6 @@ from streamner.daemon.broker.contract import (
     POLL_BYTES,
     POLL_SECONDS,
     QUESTION_SECONDS,
-    Bookmark,
     Bookmarks,
     BrokerError,
     Fetched,
@@ -52,13 +51,6 @@ def their_bookmarks(bookmarks: Bookmarks) -> list[TopicPartition]:
     return [TopicPartition(*where, *mark) for where, mark in bookmarks.items()]
 
 
-def _checked(answers: Iterable[TopicPartition]) -> Iterable[TopicPartition]:
-    for answer in answers:
-        if answer.error:
-            raise own_error(answer.error)
-    return answers
-
-
 class Member:
     """What librdkafka cannot read, the spare reader does: a huge batch, or a bad header name."""
 
@@ -68,7 +60,7 @@ class Member:
         timeout: float,
         topics: Sequence[str],
         listener: Listener,
-        spare: Callable[[], Reader],
+        spare: Reader,
     ) -> None:
         self._timeout = timeout
         self._listener = listener
@@ -90,19 +82,12 @@ class Member:
     def generation(self) -> object:
         return self._generation
 
-    @own_errors()
     def bookmarks(self, partitions: Sequence[Partition]) -> Bookmarks:
-        asked = [TopicPartition(*partition) for partition in partitions]
-        return {
-            Partition(at.topic, at.partition): Bookmark(at.offset, at.metadata or "")
-            for at in _checked(self._client.committed(asked, QUESTION_SECONDS) if asked else [])
-            if at.offset >= 0
-        }
+        """confluent-kafka reads past the end of the text that another client has committed."""
+        return self._spare.bookmarks(partitions)
 
-    @own_errors()
     def extents(self, partitions: Sequence[Partition]) -> dict[Partition, range]:
-        ask = self._client.get_watermark_offsets
-        return {p: range(*ask(TopicPartition(*p), QUESTION_SECONDS)) for p in partitions}
+        return self._spare.extents(partitions)
 
     def ends(self) -> Offsets:
         ask = self._client.get_watermark_offsets
@@ -142,9 +127,12 @@ class Member:
         offsets, commit = their_bookmarks(bookmarks), self._client.commit
         self._committing = in_background(lambda: commit(offsets=offsets, asynchronous=False))
         try:
-            _checked(self._committing.result(self._timeout))
+            answers = self._committing.result(self._timeout)
         except TimeoutError:
             raise BrokerError(f"No answer to a commit in {self._timeout:g} s") from None
+        for answer in answers:
+            if answer.error:
+                raise own_error(answer.error)
 
     def close(self) -> None:
         def once_idle() -> None:
@@ -196,9 +184,8 @@ class Member:
         return any(end - self._positions[partition] > 1 for partition, end in self.ends().items())
 
     def _poll_the_spare(self, max_records: int) -> Fetched:
-        spare = self._spare()
-        spare.read_from({p: at for p, at in self._positions.items() if p in self._unreadable})
-        records, offsets = spare.poll(max_records)
+        self._spare.read_from({p: at for p, at in self._positions.items() if p in self._unreadable})
+        records, offsets = self._spare.poll(max_records)
         self.read_from(self._positions | offsets)
         return Fetched(records, dict(self._positions))
 

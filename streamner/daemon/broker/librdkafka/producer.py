@@ -8,7 +8,8 @@ from typing import Any
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException
 
-from streamner.daemon.broker.contract import QUESTION_SECONDS, Bookmarks, TooLargeError
+from streamner.daemon.background import in_background
+from streamner.daemon.broker.contract import QUESTION_SECONDS, Bookmarks, BrokerError, TooLargeError
 from streamner.daemon.broker.librdkafka.consumer import their_bookmarks
 from streamner.daemon.broker.librdkafka.failures import own_error, own_errors
 from streamner.daemon.broker.librdkafka.options import wrong_settings
@@ -87,9 +88,16 @@ class TransactionalProducer(Producer):
 
     @own_errors()
     def begin(self, bookmarks: Bookmarks, generation: object) -> None:
+        """If the group's coordinator has just left the cluster, this call ignores its timeout
+        and may never return. The client is then left to it.
+        """
         self._client.begin_transaction()
-        offsets = their_bookmarks(bookmarks)
-        self._client.send_offsets_to_transaction(offsets, generation, self._patience)
+        send, offsets = self._client.send_offsets_to_transaction, their_bookmarks(bookmarks)
+        seconds = min(self.timeout, self._patience)
+        try:
+            in_background(lambda: send(offsets, generation, seconds)).result(seconds)
+        except TimeoutError:
+            raise BrokerError(f"The offsets were not taken in {seconds:g} s") from None
 
     @own_errors()
     def commit(self) -> None:

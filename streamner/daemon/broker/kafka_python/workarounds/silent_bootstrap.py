@@ -18,7 +18,8 @@ class RacingBootstrap(KafkaConnectionManager):  # type: ignore[misc]
             first = await first_success(greetings)
             self.cluster._bootstrap_brokers = {first: addresses[first]}
             for name in (addresses.keys() - {first}) & self._conns.keys():
-                self._conns.pop(name).close()
+                late = self._conns[name]  # closing it in mid-greeting would log an error
+                late.init_future.add_callback(lambda _, late=late: late.close())
         return await super()._do_bootstrap(deadline)
 
     async def _greet(self, name: str, deadline: float) -> str:
