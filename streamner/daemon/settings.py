@@ -14,6 +14,12 @@ ADDRESS = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::(?P<port>\d{1,5}))?", re.ASCI
 HIGHEST_PORT = 65535
 
 
+def is_address(text: str) -> bool:
+    """A host, with or without a port."""
+    address = ADDRESS.fullmatch(text)
+    return address is not None and int(address["port"] or 0) <= HIGHEST_PORT
+
+
 class Secret:
     """Text that prints as stars. It has no flag, since any user can read a command line."""
 
@@ -88,7 +94,7 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
         Path | None, Meta(description="A file that holds the key's password.")
     ] = None
     sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"],
         Meta(description="How to log in under the SASL protocols."),
     ] = "SCRAM-SHA-512"
     sasl_username: Annotated[str | None, Meta(description="The user to log in as.")] = None
@@ -96,6 +102,23 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
     sasl_password_file: Annotated[
         Path | None, Meta(description="A file that holds the user's password.")
     ] = None
+    sasl_oauth_token_url: Annotated[
+        str | None, Meta(description="Under OAUTHBEARER, the endpoint that issues tokens.")
+    ] = None
+    sasl_oauth_client_id: Annotated[
+        str | None, Meta(description="The client to ask for tokens as.")
+    ] = None
+    sasl_oauth_client_secret: Annotated[Secret | None, Meta(description="Its secret.")] = None
+    sasl_oauth_client_secret_file: Annotated[
+        Path | None, Meta(description="A file that holds its secret.")
+    ] = None
+    sasl_oauth_scope: Annotated[
+        str | None, Meta(description="The scopes to ask for, with spaces between.")
+    ] = None
+    sasl_oauth_extensions: Annotated[
+        dict[str, str],
+        Meta(description="Sent to the brokers with the token, such as logicalCluster=lkc-1234."),
+    ] = {}  # noqa: RUF012 (msgspec copies it)
 
     schema_registry_url: Annotated[
         str | None, Meta(description="A schema registry, to read the Avro and JSON that it frames.")
@@ -135,10 +158,8 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.bootstrap_servers:
             raise UsageError("No broker is given: set bootstrap_servers, as in localhost:9092.")
-        for server in self.bootstrap_servers:
-            address = ADDRESS.fullmatch(server)
-            if not address or int(address["port"] or 0) > HIGHEST_PORT:
-                raise UsageError("bootstrap_servers is not valid: write each one as host:port.")
+        if not all(map(is_address, self.bootstrap_servers)):
+            raise UsageError("bootstrap_servers is not valid: write each one as host:port.")
         for topic in self.topics:
             if not TOPIC_NAME.fullmatch(topic):
                 raise UsageError(f"{topic!r} is no topic name: use letters, digits, . _ and -.")
@@ -153,6 +174,10 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
             raise UsageError("Avro output needs a schema registry: set schema_registry_url.")
         if self.port > HIGHEST_PORT:
             raise UsageError(f"metrics_port plus instance is over {HIGHEST_PORT}: lower one.")
+
+    @property
+    def logs_in_by_token(self) -> bool:
+        return self.security_protocol.startswith("SASL") and self.sasl_mechanism == "OAUTHBEARER"
 
     @property
     def written_topics(self) -> tuple[str, str]:

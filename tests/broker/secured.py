@@ -1,14 +1,25 @@
 """Kafka with a listener for mutual TLS, one for SASL over TLS, and access control."""
 
 import trustme
-from confluent_kafka.admin import AclBinding, AclBindingFilter
+from confluent_kafka.admin import (
+    AclBinding,
+    AclBindingFilter,
+    ScramCredentialInfo,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 from cryptography.hazmat.primitives import serialization
 
 from devkit.apache_kafka import Kafka, wait_until
+from tests.broker.issuer import CLIENT_ID, CLIENT_SECRET, SCOPE
 
 PASSWORD = "correct-horse-battery"
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+OAUTH = (
+    "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+    f'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="{SCOPE}";'
+)
 
 
 def pkcs8(identity, password=None):
@@ -40,10 +51,14 @@ class SecuredKafka(Kafka):
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": self.ca_file,
             "listener.name.ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
             f"{sasl}.plain.sasl.jaas.config": f'{PLAIN} user_tagger="{PASSWORD}";',
             f"{sasl}.scram-sha-256.sasl.jaas.config": SCRAM,
             f"{sasl}.scram-sha-512.sasl.jaas.config": SCRAM,
+            f"{sasl}.oauthbearer.sasl.jaas.config": OAUTH,
+            # This makes a session end with its token.
+            f"{sasl}.oauthbearer.connections.max.reauth.ms": 3_600_000,
+            "connection.failed.authentication.delay.ms": 0,
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "allow.everyone.if.no.acl.found": "true",
             "super.users": "User:ANONYMOUS",
@@ -62,6 +77,27 @@ class SecuredKafka(Kafka):
             "sasl_username": "tagger",
             "sasl_password_file": self.password_file,
         }
+
+    def token_login(self, issuer):
+        """The same by a token."""
+        secret_file = self.password_file.with_name("client-secret")
+        secret_file.write_text(CLIENT_SECRET + "\n", encoding="utf-8")
+        return {
+            "bootstrap_servers": f"127.0.0.1:{self.ports['SASL_SSL']}",
+            "security_protocol": "SASL_SSL",
+            "ssl_ca_file": self.ca_file,
+            "sasl_mechanism": "OAUTHBEARER",
+            "sasl_oauth_token_url": issuer.url,
+            "sasl_oauth_client_id": CLIENT_ID,
+            "sasl_oauth_client_secret_file": secret_file,
+            "sasl_oauth_scope": SCOPE,
+        }
+
+    def add_user(self, name, password):
+        """For SCRAM-SHA-512. The broker learns of it a moment later."""
+        kind = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
+        user = UserScramCredentialUpsertion(name, kind, password.encode())
+        self.admin.alter_user_scram_credentials([user])[name].result()
 
     def allow(self, kind, name, operation):
         """From now on `tagger` may do only this with the resource."""

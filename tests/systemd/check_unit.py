@@ -6,10 +6,14 @@ import time
 import pytest
 
 from devkit.apache_kafka import wait_until
+from tests.broker.issuer import Issuer
 from tests.broker.secured import PASSWORD
 from tests.systemd.host import ETC, STARTING, documented
 
+both_clients = pytest.mark.parametrize("client_library", ["kafka-python", "librdkafka"])
 
+
+@both_clients
 def test_the_documented_steps_start_two_instances_that_tag_posts(host):
     host.run(STARTING.replace("9464", str(host.port)))
     assert host.show("StatusText").startswith("Serving ")
@@ -113,6 +117,7 @@ def test_wrong_settings_fail_the_start_and_are_not_tried_again(host):
     assert host.show("NRestarts") == "0"
 
 
+@both_clients
 def test_a_renewal_survives_a_reconnection_and_takes_effect_at_a_restart(running):
     pid = running.show("MainPID")
     running.issue_certificate()
@@ -121,12 +126,13 @@ def test_a_renewal_survives_a_reconnection_and_takes_effect_at_a_restart(running
     assert running.show("MainPID") == pid
     assert "old secrets kept" in running.journal()
 
-    running.run(documented("Renewing a certificate or a password"))
+    running.run(documented("Renewing a certificate or a secret"))
     assert running.tags_posts()
     copy = f"/proc/{running.show('MainPID')}/root/run/credentials/streamner@0.service/client.key"
     running.run(f"cmp {copy} {ETC}/client.key")
 
 
+@both_clients
 def test_a_renewal_with_no_restart_takes_effect_when_the_old_certificate_expires(host):
     expiry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=40)
     host.issue_certificate(not_after=expiry)
@@ -138,3 +144,22 @@ def test_a_renewal_with_no_restart_takes_effect_when_the_old_certificate_expires
     assert host.tags_posts()
     assert "refused this client's certificate" in host.journal()
     assert int(host.show("NRestarts")) > 0
+
+
+@both_clients
+def test_a_renewed_client_secret_takes_effect_when_the_old_one_is_refused(host, kafka):
+    with Issuer(kafka.authority.issue_cert("127.0.0.1")) as issuer:
+        issuer.lifetime = 8
+        host.write(f"{ETC}/client-secret", issuer.secret, 0o600)
+        files = {"ssl_ca_file": "ca.pem", "sasl_oauth_client_secret_file": "client-secret"}
+        no_password = {"sasl_username": None, "sasl_password_file": None}
+        host.configure(**kafka.token_login(issuer) | files | no_password)
+        host.run("systemctl start streamner@0")
+        assert host.tags_posts()
+        host.run(documented("Reloading"))
+
+        host.write(f"{ETC}/client-secret", "renewed", 0o600)
+        issuer.secret = "renewed"
+        host.wait_for("NRestarts", "1")
+        assert host.tags_posts()
+        assert not any(token in host.journal() for token in issuer.tokens)

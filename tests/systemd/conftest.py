@@ -27,9 +27,14 @@ def container(request):
 
 
 @pytest.fixture
-def host(container, kafka, tmp_path):
+def client_library():
+    return "kafka-python"
+
+
+@pytest.fixture
+def host(container, kafka, tmp_path, client_library):
     """Configured for topics of its own, with nothing started."""
-    with Pipeline(kafka, tmp_path) as pipeline:
+    with Pipeline(kafka, tmp_path, client_library) as pipeline:
         host = Host(container, pipeline.create())
         yield host
         print(host.journal())

@@ -28,6 +28,7 @@ class Host:
     @staticmethod
     def install(container):
         container.run(f"cd {CHECKOUT}\n{INSTALLING}")
+        container.run(f"/opt/streamner/bin/pip install '{CHECKOUT}[librdkafka]'")
 
     def __init__(self, container, pipeline):
         self.run, self.write = container.run, container.write
@@ -64,7 +65,7 @@ class Host:
             "dead_letter_topic": self.pipeline.dead,
             "group_id": self.pipeline.group,
             "metrics_port": self.port,
-            "client": "session_timeout_ms=6000,heartbeat_interval_ms=1000",
+            "client_library": self.pipeline.client_library,
             "security_protocol": "SASL_SSL",
             "ssl_ca_file": "ca.pem",
             "sasl_username": "tagger",

@@ -16,7 +16,6 @@ ADVICE = PERMISSIONS | {
     32: "check this host's clock, and keep_timestamps",
     35: "use Kafka 2.5 or later",
     50: "lower the client's transaction_timeout_ms",
-    58: "check sasl_username and the password",
     81: "run fewer instances",
     82: "give each instance its own group_instance_id",
     87: "check that no output topic is compacted, or send keys",

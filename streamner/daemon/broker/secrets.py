@@ -50,8 +50,10 @@ def read_tls(settings: Settings) -> Tls | None:
 
 
 def read_sasl_password(settings: Settings) -> str | None:
-    """None if the protocol does not log in."""
+    """None if the protocol does not log in with one."""
     protocol = settings.security_protocol
+    if settings.logs_in_by_token:
+        return None
     if not protocol.startswith("SASL"):
         if settings.sasl_username:
             raise UsageError(f"{protocol} does not log in: set security_protocol to SASL_SSL.")
@@ -60,6 +62,16 @@ def read_sasl_password(settings: Settings) -> str | None:
     if not (settings.sasl_username and password):
         raise UsageError(f"{protocol} needs a login: set sasl_username and sasl_password_file.")
     return password
+
+
+def trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """A new context with these authorities, or else the system's."""
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot load {ca_file} ({error.strerror}): set ssl_ca_file to a PEM file."
+        ) from None
 
 
 def _or_last_good(read: Callable[[*Sources], T]) -> Callable[[*Sources], T]:
@@ -96,12 +108,7 @@ def _load_tls(
     password: Secret | None,
     password_file: Path | None,
 ) -> Tls:
-    try:
-        context = ssl.create_default_context(cafile=ca_file)
-    except OSError as error:
-        raise UsageError(
-            f"Cannot load {ca_file} ({error.strerror}): set ssl_ca_file to a PEM file."
-        ) from None
+    context = trusting(ca_file)
     if cert_file is None:
         return Tls(context)
     key_file = key_file or cert_file

@@ -1,7 +1,5 @@
 """Opening and closing kafka-python's clients without leaving threads behind."""
 
-import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -9,18 +7,11 @@ from typing import Any
 from kafka import KafkaConsumer, KafkaProducer, errors
 
 from streamner.daemon.broker.kafka_python.failures import own_errors
+from streamner.daemon.broker.kafka_python.security import logging_in
 from streamner.daemon.broker.kafka_python.workarounds import Network, SendersNetwork, mend
-from streamner.errors import StreamnerError, UsageError
+from streamner.errors import UsageError
 
 CLOSE_SECONDS = 2
-REFUSALS = {
-    "SaslAuthenticationFailed": "refused the login: check sasl_username and the password",
-    "UnsupportedSaslMechanism": "does not offer this SASL mechanism: check sasl_mechanism",
-    "IllegalSaslState": "does not expect a login here: check security_protocol",
-    "CERTIFICATE_VERIFY_FAILED": "has a certificate that is untrusted, expired or for another "
-    "host: check ssl_ca_file and bootstrap_servers",
-    "ALERT_.*(CERTIFICATE|UNKNOWN_CA)": "refused this client's certificate: check ssl_cert_file",
-}
 
 
 class ConsumerClient(KafkaConsumer):  # type: ignore[misc]
@@ -61,7 +52,7 @@ def connect(kind: type[Any], options: dict[str, Any]) -> Iterator[Any]:
         return networks[0]
 
     try:
-        with own_errors(), _reporting_refusals():
+        with own_errors(), logging_in(options):
             client = kind(**known, kafka_client=open_network)
     except Exception as error:
         for network in networks:  # a constructor that fails leaves its I/O thread running
@@ -74,25 +65,3 @@ def connect(kind: type[Any], options: dict[str, Any]) -> Iterator[Any]:
     finally:
         with suppress(errors.KafkaError):
             client.close()
-
-
-@contextmanager
-def _reporting_refusals() -> Iterator[None]:
-    """kafka-python logs why a connection was refused, but raises only a timeout."""
-    logged: list[str] = []
-
-    def note(record: logging.LogRecord) -> bool:
-        logged.append(record.getMessage())
-        return False
-
-    logger = logging.getLogger("kafka.net.manager")
-    logger.addFilter(note)
-    try:
-        yield
-    except errors.KafkaTimeoutError:
-        for pattern, advice in REFUSALS.items():
-            if re.search(pattern, "\n".join(logged)):
-                raise StreamnerError(f"The broker {advice}.") from None
-        raise
-    finally:
-        logger.removeFilter(note)

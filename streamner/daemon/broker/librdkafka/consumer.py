@@ -67,6 +67,7 @@ class Member:
         self._is_closed = False
         self._committing: Future[Any] = in_background(lambda: None)
         self._spare = spare
+        self._raise_refusal = options["error_cb"]
         self._generation = None
         self._positions: Offsets = {}
         self._unreadable: list[Partition] = []
@@ -202,6 +203,7 @@ class Member:
 
     def _on_error(self, error: KafkaError) -> None:
         """librdkafka logs these too, and retries by itself."""
+        self._raise_refusal(error)
         if error.fatal():
             raise KafkaException(error)
         if "Invalid response size" in error.str():

@@ -11,6 +11,10 @@ from streamner.daemon.broker.contract import BrokerError, FencedError, Transient
 FENCED = KafkaError._FENCED, KafkaError.PRODUCER_FENCED
 
 
+class CallbackError(KafkaException):  # type: ignore[misc]
+    """Carries one of our errors out of a callback. Closing a client ignores it, like any other."""
+
+
 def own_error(error: KafkaError) -> Exception:
     answer = f"{error.name()} ({error.str()})"
     if error.code() in ADVICE:
@@ -25,5 +29,7 @@ def own_error(error: KafkaError) -> Exception:
 def own_errors() -> Iterator[None]:
     try:
         yield
+    except CallbackError as error:
+        raise error.args[0] from None
     except KafkaException as error:
         raise own_error(error.args[0]) from None
