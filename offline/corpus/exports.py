@@ -16,7 +16,7 @@ from offline.corpus.offsets import (
     in_code_points,
 )
 from offline.corpus.records import EXPECTED, records
-from offline.corpus.tools import SPAN_LISTS, Labelled, Record, labelled
+from offline.corpus.tools import SPAN_LISTS, Labelled, Record, is_short_task, labelled
 from offline.corpus.unreadable import Place, Unreadable, excerpt
 
 TOKEN_LISTS = ("tokens", "words")
@@ -26,8 +26,12 @@ TAG_LISTS = ("ner_tags", "ner", "tags", "labels")
 def parse_entities(lines: Sequence[str]) -> list[Sentence]:
     found: list[Sentence | Post] = []
     place, stated, is_doccano = None, None, False
-    for place, record in records(lines):
+    everything = list(records(lines))
+    has_short_tasks = any(isinstance(x, dict) and is_short_task(x) for _, x in everything)
+    for place, record in everything:
         try:
+            if has_short_tasks and not record.keys() & {"annotation_id", *SPAN_LISTS, *TAG_LISTS}:
+                continue  # a task that nobody opened
             stated = _stated_unit(record, stated)
             if sentence := _tokens_with_tags(place, record):
                 found.append(sentence)

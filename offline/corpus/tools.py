@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from streamner.formats.posts.sources import TEXT_COLUMNS
+
 Record = dict[str, Any]
 
 SPAN_LISTS = ("entities", "spans", "label", "labels", "ents", "annotations")
@@ -48,6 +50,10 @@ def _short_task(record: Record) -> Labelled | None:
     return Labelled(_task_text({k: v for k, v in record.items() if k not in own}), spans)
 
 
+def is_short_task(record: Record) -> bool:
+    return {"annotation_id", "annotator"} <= record.keys()
+
+
 def _annotations(record: Record) -> list[Any]:
     annotations = record.get("annotations") or record.get("completions")
     return annotations if isinstance(annotations, list) else []
@@ -55,8 +61,8 @@ def _annotations(record: Record) -> list[Any]:
 
 def _task_text(data: Record) -> Any:
     """A project may label any of its columns, and the export does not say which."""
-    if "text" in data:
-        return data["text"]
+    if key := next((key for key in ("text", *TEXT_COLUMNS.split()) if key in data), None):
+        return data[key]
     texts = {value for value in data.values() if isinstance(value, str)}
     if len(texts) != 1:
         raise ValueError("it is not clear which field was labelled; name that field text")
@@ -85,7 +91,7 @@ def _plain(record: Record) -> Labelled | None:
 
 TOOLS: list[tuple[Callable[[Record], bool], Callable[[Record], Labelled | None]]] = [
     (_is_task, _task),
-    (lambda record: {"annotation_id", "annotator"} <= record.keys(), _short_task),
+    (is_short_task, _short_task),
     (lambda record: "Comments" in record and bool({"label", "entities"} & record.keys()), _doccano),
     (lambda record: True, _plain),
 ]

@@ -150,6 +150,12 @@ def test_label_studio_json_min(path):
     assert read(path, [task, done, done | {"ner": spans}]) == [[], ["Oslo"]]
 
 
+def test_a_bare_task_among_json_min_was_never_labelled(path):
+    done = {"tweet": "Oslo", "user": "ann", "annotator": 1, "annotation_id": 1}
+    spans = [{"start": 0, "end": 4, "text": "Oslo", "labels": ["city"]}]
+    assert read(path, {"id": 1, "text": "Rome"}, done | {"label": spans}, done) == [["Oslo"], []]
+
+
 def test_an_array_may_be_longer_than_any_line(path):
     task = {"data": {"text": "Oslo"}, "annotations": [annotation(0, 4, "Oslo")]}
     padded = task | {"meta": " " * MAX_LINE_CHARACTERS}
