@@ -62,7 +62,7 @@ class Splitter:
             if end is None:
                 break
             item, position = data[position:end], end
-            if item.startswith(b"{") or self.open_arrays <= 0:
+            if item.startswith((b"{", b'"{')) or self.open_arrays <= 0:
                 records.append((self.line, item))
             else:
                 strays.append((self.line, 'not a JSON object; write each post as {"text": ...}'))

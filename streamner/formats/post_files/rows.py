@@ -32,7 +32,8 @@ def read_posts(
     stream: BufferedReader, wanted: Wanted, usual: str, has_header: bool
 ) -> Iterator[Batch]:
     """`usual` is the delimiter to take if the table shows none."""
-    headings = {"text": [wanted.text_field] if wanted.text_field else TEXT_HEADINGS}
+    named = wanted.text_field  # which may lead into a cell
+    headings = {"text": [named, named.partition(".")[0]] if named else TEXT_HEADINGS}
     layout = Layout(
         headings | {"other": list(OTHER_HEADINGS)},
         ["text"],

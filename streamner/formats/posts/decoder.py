@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from streamner.formats.posts.json_reader import OPEN_BRACE, OPENS_JSON, JsonReader
+from streamner.formats.posts.json_reader import OPEN_BRACE, JsonReader
 from streamner.formats.posts.mending import mended
 from streamner.formats.posts.post import (
     MAX_PAYLOAD_BYTES,
@@ -15,7 +15,12 @@ from streamner.formats.posts.post import (
     Refused,
     Wanted,
 )
-from streamner.formats.posts.wrappers import PRINTED_BY_PYTHON, from_events, from_json_string
+from streamner.formats.posts.wrappers import (
+    PRINTED_BY_PYTHON,
+    from_events,
+    from_json_string,
+    is_json,
+)
 
 InputFormat = Literal["auto", "json", "text"]
 
@@ -24,7 +29,7 @@ USUAL = Wanted()
 CONTROL_BYTES = frozenset({*range(0x20), 0x7F})
 # A payload is text at a glance unless it opens as JSON, one of its wrappers or a Python value may.
 MAY_BE_MORE = re.compile(
-    rb"""[\x00-\x20\x7f\xef{\["(<:]|[A-Z]\w*+\(|b(?:['"]|ytearray)|event:|data:"""
+    rb"""[\x00-\x20\x7f\xef{\["(<:]|[A-Z]\w*+\(|b(?:['"]|ytearray)|event:|data:|defaultdict"""
 )
 MAY_BE_WRAPPED = re.compile(rb'[":]|event:|data:')
 
@@ -119,13 +124,11 @@ class Decoder:
         if MAY_BE_WRAPPED.match(content) and (
             inner := from_events(content) or from_json_string(content)
         ):
-            payload, content = inner, mended(inner.lstrip())
+            payload, content = inner, inner.lstrip()
         elif self._format == "json":
             return self._read_json(content)
-        if OPENS_JSON.match(content):
-            return self._read_json(content)
-        if PRINTED_BY_PYTHON.match(content):
-            raise Refused(Reason.PYTHON_VALUE)
+        if is_json(content):
+            return self._read_json(mended(content))
         return self._read_text(payload)
 
     def _read_text(self, payload: bytes) -> list[Post]:

@@ -1,6 +1,5 @@
 """Finds the posts in a JSON value, opening the envelopes and arrays around them."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,20 +8,19 @@ import msgspec
 from msgspec import Raw
 
 from streamner.formats.posts import includes, reading
-from streamner.formats.posts.function import Function
 from streamner.formats.posts.mending import mended
 from streamner.formats.posts.names import Names
 from streamner.formats.posts.paths import Members, decoder_of
+from streamner.formats.posts.picker import Field, Pick, picker
 from streamner.formats.posts.post import MAX_PAYLOAD_BYTES, Post, Reason, Refused, Wanted
 from streamner.formats.posts.privacy import holds_private
 from streamner.formats.posts.reading import PRIVATE
 from streamner.formats.posts.sources import AROUND_POSTS, IN_JSON, OTHER_NOTICES, Envelope, Notice
 from streamner.formats.posts.values import as_id
+from streamner.formats.posts.wrappers import from_json_string, is_json
 
 MAX_ENVELOPES = 8  # each is scanned again as it is opened, so a bound keeps the cost linear
 OPEN_BRACE, OPEN_BRACKET, QUOTE = b'{["'
-# An object or an array of them. "[ {braces} ] in a tweet" stays text.
-OPENS_JSON = re.compile(rb'\{|\[\{|\[\s++\{\s*+"|\[\s*+\]\s*+\Z|\[\s*+"\{\\"')
 
 _decode_items = msgspec.json.Decoder(list[Raw]).decode
 _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -41,12 +39,19 @@ class Context(msgspec.Struct, gc=False):
 OUTERMOST = Context()
 
 
-class Plan(NamedTuple):
+class Rule(NamedTuple):
+    """A notice or an envelope whose mark is among an object's names."""
+
+    pick: Pick  # gives the id that it deletes, if it applies
+    mark: str
+    envelope: Envelope | None
+
+
+class Plan(msgspec.Struct):
     """What to try on an object that has certain names."""
 
     readers: list[reading.Read]
-    # Each function gives None if its rule does not apply, else the member to open or a deleted id.
-    rules: list[tuple[Callable[[Members], str | None], Envelope | None]]
+    rules: list[Rule]
     read_named: Callable[[Members], tuple[str | None, Members]] | None
 
 
@@ -114,14 +119,14 @@ class JsonReader:
         if plan.read_named and not self._is_withheld(raw):
             identifier, own = plan.read_named(values)
             fields = fields | own if fields else own
-        for apply, envelope in plan.rules:
-            if (found := apply(values)) is None:
+        for pick, mark, envelope in plan.rules:
+            if (found := pick(values)) is None:
                 continue
             if envelope is None:
-                return [Post("", identifier or found, deleted=True)] if found else []
+                return [Post("", identifier or found[0], deleted=True)] if found[0] else []
             included = includes.included_in(values) if "includes" in values else context.included
             inside = _inside(context, envelope.says, included, fields)
-            if (posts := self._open(bytes(values[found]), envelope, inside)) is not None:
+            if (posts := self._open(bytes(values[mark]), envelope, inside)) is not None:
                 if identifier and len(posts) == 1:
                     posts[0].id = identifier
                 return posts
@@ -136,25 +141,26 @@ class JsonReader:
             return self.read(content, context)
         if content[0] != QUOTE:
             return [] if envelope.holds_text and content == b"null" else None
+        if (
+            posts := self._read_serialised(content, context)
+        ) is not None or not envelope.holds_text:
+            return posts
         text = _decode_string(content).encode()
-        if OPENS_JSON.match(text):
-            return self._read_serialised(text, context)
-        if not envelope.holds_text:
-            return None
         return [] if self.withholds(text) else [Post(text.decode(), fields=context.fields or None)]
 
     def _read_other(self, raw: bytes, context: Context) -> list[Post]:
         inside = _inside(context, context.mark, context.included, context.fields)
         if raw[0] == OPEN_BRACKET:
             return self._read_array(raw, inside)
-        if raw[0] == QUOTE and OPENS_JSON.match(text := _decode_string(raw).encode()):
-            return self._read_serialised(text, inside)
+        if (posts := self._read_serialised(raw, inside)) is not None:
+            return posts
         msgspec.json.decode(raw)  # which tells bad JSON from good
         raise Refused(Reason.NO_TEXT)
 
-    def _read_serialised(self, raw: bytes, context: Context) -> list[Post]:
-        """Mending the payload does not reach JSON that is inside one of its strings."""
-        return self.read(mended(raw), context)
+    def _read_serialised(self, raw: bytes, context: Context) -> list[Post] | None:
+        """None unless it is a string that holds JSON, which mending the payload did not reach."""
+        inner = from_json_string(raw) or raw[1:-1]
+        return self.read(mended(inner), context) if raw[0] == QUOTE and is_json(inner) else None
 
     def _read_array(self, raw: bytes, context: Context) -> list[Post]:
         posts: list[Post] = []
@@ -170,35 +176,32 @@ class JsonReader:
 
     def _plan_for(self, *members: str) -> Plan:
         names, wanted = Names(members), self._wanted
-        read_named = reading.named_reader(names, wanted) if wanted.paths else None
-        plan = Plan([], [], read_named)
-        for source in self._sources:
-            if names.are_marked(source.marks):
-                read = reading.reader(source, names, wanted)
-                plan.readers.extend([read] if read else [])
-        for rule in self._rules:
-            for mark in filter(names.are_marked, rule.marks.split()):
-                code = Function(names)
-                code.require(rule.when)
-                if isinstance(rule, Envelope):
-                    plan.rules.append((code.returning(repr(mark)), rule))
-                else:
-                    deleted = code.first(rule.deletes if wanted.deletions else "", as_id)
-                    plan.rules.append((code.returning(f"{deleted} or ''"), None))
-        return plan
+        readers = [
+            reading.reader(source, names, wanted)
+            for source in self._sources
+            if names.are_marked(source.marks) and reading.has_text(source, names, wanted)
+        ]
+        rules = [
+            Rule(
+                picker(names, [Field(self._deletes(rule), as_id)], rule.when),
+                mark,
+                rule if isinstance(rule, Envelope) else None,
+            )
+            for rule in self._rules
+            for mark in filter(names.are_marked, rule.marks.split())
+        ]
+        return Plan(readers, rules, reading.named_reader(names, wanted) if wanted.paths else None)
+
+    def _deletes(self, rule: Envelope | Notice) -> str:
+        return rule.deletes if self._wanted.deletions and isinstance(rule, Notice) else ""
 
     def _object_decoder(self) -> Callable[[bytes], Any]:
         wanted = self._wanted
         paths = [path for source in self._sources for path in reading.paths_of(source, wanted)]
         paths += includes.POST_PATHS + includes.RETWEETED_PATHS
         paths += includes.USER_PATHS if wanted.keep else []
-        envelopes = []
-        for rule in self._rules:
-            paths += rule.when
-            if isinstance(rule, Envelope):
-                envelopes += rule.marks.split()
-            elif wanted.deletions:
-                paths += rule.deletes.split()
+        paths += [x for rule in self._rules for x in (*rule.when, *self._deletes(rule).split())]
+        envelopes = " ".join(x.marks for x in self._rules if isinstance(x, Envelope)).split()
         marks = " ".join([*(x.marks for x in self._sources), *(x.marks for x in self._rules)])
         named = [name for path in wanted.paths for name in (path, path.partition(".")[0])]
         return decoder_of(paths, named, envelopes, marks.replace("+", " ").split())

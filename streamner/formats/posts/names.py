@@ -1,21 +1,26 @@
 """The names of an object's members or of a table's columns, which tell what it may hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from streamner.formats.posts.paths import SLOT, dotted, look_up, undeferred
 from streamner.formats.posts.values import MISSING
+
+Key = str | int | None  # what to index the values with, if the name is there
+
+SEPARATORS = str.maketrans("", "", "_./")
 
 
 class Names:
     """Of an object's members."""
 
-    empty: frozenset[str | None] = frozenset({None, ""})
+    missing: frozenset[str] = frozenset()  # the words that stand for no value
 
     def __init__(self, names: Sequence[str]) -> None:
         self._keys: dict[str, str | int] = {name: name for name in names}
-        self.used: set[str | int] = set()  # the keys that some function reads
+        self.used: set[str | int] = set()  # the keys that some path leads through
 
-    def key(self, name: str) -> str | int | None:
-        """What to index the values with."""
+    def key(self, name: str) -> Key:
         return self._keys.get(name)
 
     def has(self, name: str) -> bool:
@@ -25,18 +30,46 @@ class Names:
         """Whether one of the marks is here, where "a+b" needs both. With no marks, any will do."""
         return not marks or any(all(map(self.has, mark.split("+"))) for mark in marks.split())
 
+    def among(self, paths: str) -> list[str]:
+        """Those of a declaration's paths that can exist here."""
+        return [
+            path
+            for path in dict.fromkeys(paths.split())
+            if all(self.route(part)[0] is not None for part in SLOT.findall(path) or [path])
+        ]
+
+    def route(self, path: str) -> tuple[Key, list[str]]:
+        """The key of the longest start of the path that is a name, and the steps that remain."""
+        steps = dotted(path).split(".")
+        for size in range(len(steps), 0, -1):
+            if (key := self.key(".".join(steps[:size]))) is not None:
+                self.used.add(key)
+                return key, steps[size:]
+        return None, []
+
+    def named(self, path: str | None) -> Callable[[Any], Any] | None:
+        """Gets the value at one of the user's paths, in which only dots have a meaning."""
+        head, _, rest = (path or "").partition(".")
+        if path and (whole := self.key(path)) is not None:
+            self.used.add(whole)
+            return lambda values: undeferred(values[whole])
+        if path and (parent := self.key(head)) is not None:
+            self.used.add(parent)
+            return lambda values: look_up(values[parent], rest)
+        return None
+
 
 class Columns(Names):
-    empty = frozenset({None, " ", *MISSING})
+    missing = MISSING
 
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__(())
         firsts_last = list(enumerate(names))[::-1]
         self._exact = {name: index for index, name in firsts_last}
         self._keys = {column_key(name): index for index, name in firsts_last}
-        self._parents = {key.partition(".")[0] for key in self._keys}
+        self._parents = {column_key(name.partition(".")[0]) for name in names}
 
-    def key(self, name: str) -> str | int | None:
+    def key(self, name: str) -> Key:
         return self._exact.get(name, self._keys.get(column_key(name)))
 
     def has(self, name: str) -> bool:
@@ -44,5 +77,5 @@ class Columns(Names):
 
 
 def column_key(name: str) -> str:
-    """So that "Tweet ID", "tweet_id" and "tweetId" are one name."""
-    return "".join(name.casefold().replace("_", " ").split())
+    """So that "Tweet ID", "tweet_id", "tweet.id", "tweet/id" and "tweetId" are one name."""
+    return "".join(name.casefold().translate(SEPARATORS).split())

@@ -5,8 +5,12 @@ referenced_tweets[retweeted].id  a member of the item whose `type` is "retweeted
 at://{did}/{rkey}                a text that is put together from other paths
 """
 
+import ast
 import re
+import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypedDict
 
 import msgspec
@@ -18,6 +22,7 @@ Tree = dict[str, "Tree"]
 SLOT = re.compile(r"\{(.*?)\}")
 SELECTOR = re.compile(r"\[(\w+)\]")
 SCALAR = str | int | float | bool | None
+LONGEST_PRINTED = 100_000  # characters, since Python's parser takes hundreds of bytes for each
 
 # A fraction stays as it was written, so that an id is never rounded.
 decode_any = msgspec.json.Decoder(float_hook=Raw).decode
@@ -30,25 +35,37 @@ def dotted(path: str) -> str:
 
 def look_up(value: Any, path: str) -> Any:
     """The value at a dotted path, or None. A key that itself holds dots comes first."""
-    value = _opened(value)
+    value = opened(value)
     step, dot, rest = path.partition(".")
     if type(value) is dict:
         step, dot = (path, "") if path in value else (step, dot)
         value = value.get(step)
     else:
         value = _item(value, step) if type(value) is list else None
-    if dot and value is not None:
-        return look_up(value, rest)
+    return look_up(value, rest) if dot and value is not None else undeferred(value)
+
+
+def undeferred(value: Any) -> Any:
+    """The parser leaves some members for later."""
     return decode_any(value) if type(value) is Raw else value
 
 
-def _opened(value: Any) -> Any:
-    """An object or an array may still be JSON, as in a table's cell."""
-    value = decode_any(value) if type(value) is Raw else value
-    try:
-        return decode_any(value) if type(value) is str and value.startswith(("{", "[")) else value
-    except (msgspec.DecodeError, RecursionError):
-        return None
+def opened(value: Any) -> Any:
+    """An object or an array may be in a string, as JSON or as pandas prints it in a cell."""
+    value = undeferred(value)
+    value = value.decode(errors="replace") if type(value) is bytes else value
+    return _parsed(value) if type(value) is str and value.startswith(("{", "[")) else value
+
+
+@lru_cache(4)  # several paths lead into one cell
+def _parsed(text: str) -> Any:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return decode_any(text)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        if len(text) <= LONGEST_PRINTED:
+            with warnings.catch_warnings(action="ignore"):  # which would quote the text
+                return decode_any(msgspec.json.encode(ast.literal_eval(text)))
+    return None
 
 
 def _item(items: list[Any], step: str) -> Any:

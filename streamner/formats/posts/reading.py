@@ -8,14 +8,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from streamner.formats.posts.function import NOTHING, Function
 from streamner.formats.posts.names import Columns, Names
+from streamner.formats.posts.picker import Field, picker
 from streamner.formats.posts.post import STANDARD_FIELDS, Post, Wanted
-from streamner.formats.posts.sources import VISIBILITY, Source
+from streamner.formats.posts.sources import ALWAYS, VISIBILITY, Source
 from streamner.formats.posts.values import (
     as_any_id,
     as_id,
     as_languages,
+    as_reference,
     as_text,
     as_written_time,
     in_utc,
@@ -36,67 +37,84 @@ def paths_of(source: Source, wanted: Wanted) -> list[str]:
     return [*" ".join(fields).split(), *source.when]
 
 
-def text_of(source: Source, wanted: Wanted, code: Function) -> str:
-    if wanted.text_field:
-        return code.assign(code.converted(code.named(wanted.text_field), as_text))
-    return code.first(source.text, as_text)
+def has_text(source: Source, names: Names, wanted: Wanted) -> bool:
+    """Whether that source's text can be under these names."""
+    return bool(names.named(wanted.text_field) if wanted.text_field else names.among(source.text))
 
 
-def reader(source: Source, names: Names, wanted: Wanted) -> Read | None:
-    """None if these names can hold no text of that source."""
-    code, in_table = Function(names), isinstance(names, Columns)
-    code.require(source.when)
-    if (text := text_of(source, wanted, code)) == NOTHING:
-        return None
-    code.add(f"if {text} is None: " + (f"{text} = ''" if in_table else "return None"))
-    for path in () if wanted.include_private else VISIBILITY.split():
-        if (audience := code.filled(path, str)) != NOTHING:
-            hides = code.call(source.hides, audience)
-            code.add(f"if {audience} and {hides}: return {code.constant(PRIVATE)}")
-    if (original := code.first(source.original, as_text)) != NOTHING:
-        code.add(f"if {original} not in EMPTY: {text} = {code.call(_retweet, text, original)}")
-    if source.clean:
-        code.add(f"{text} = {code.call(source.clean, text)}")
+def reader(source: Source, names: Names, wanted: Wanted) -> Read:
+    in_table, named_text = isinstance(names, Columns), names.named(wanted.text_field)
+    fields = [
+        Field("" if named_text else source.text, as_text),
+        Field(source.id, as_id if source.platform else as_any_id, trims=in_table),
+        Field(source.created_at, as_written_time, trims=in_table),
+        Field(source.lang, as_languages, trims=in_table),
+        Field(source.original, as_text),
+        *(Field("" if wanted.include_private else x, str, trims=True) for x in VISIBILITY.split()),
+    ]
+    pick, clean, hides = picker(names, fields, source.when), source.clean, source.hides
+    kept = _kept_reader(source, names, wanted) if wanted.keep else None
 
-    detail = code.filled if in_table else code.first
-    identifier = detail(source.id, as_id if source.platform else as_any_id)
-    created_at, lang = detail(source.created_at, as_written_time), detail(source.lang, as_languages)
-    post = code.assign(code.call(Post, text, identifier, created_at, lang))
-    if lang != NOTHING:
-        code.add(
-            f"if type({lang}) is tuple: {post}.lang, {post}.other_langs = {lang}[0], {lang}[1:]"
+    def read(values: Any) -> Post | None:
+        if (found := pick(values)) is None:
+            return None
+        text, identifier, created_at, lang, original, audience, boosted_audience = found
+        if named_text:
+            text = as_text(named_text(values))
+        if text is None:
+            if not in_table:  # where every row is a post
+                return None
+            text = ""
+        if (audience and hides(audience)) or (boosted_audience and hides(boosted_audience)):
+            return PRIVATE
+        # A retweet's own text is cut short, whatever `truncated` says.
+        if original and original not in names.missing and (prefix := RETWEET_PREFIX.match(text)):
+            text = prefix[0] + original
+        post = Post(clean(text) if clean else text, identifier, created_at, lang)
+        if type(lang) is tuple:
+            post.lang, post.other_langs = lang[0], lang[1:]
+        if kept:
+            post.kept = kept(values)
+        return post
+
+    return read
+
+
+def _kept_reader(source: Source, names: Names, wanted: Wanted) -> Callable[[Any], tuple[Any, ...]]:
+    """Gives the `STANDARD_FIELDS`, with None for those that are not wanted."""
+    own = source.id, source.author, source.url, source.repost_of, source.reply_to
+    fields = [Field(paths, as_id, trims=True) for paths in own]
+    fields.append(Field(f"{source.created_at} {source.time}", as_written_time, trims=True))
+    fields.append(Field("" if source.platform else "platform", as_text, trims=True))
+    pick, link = picker(names, fields, ALWAYS), source.link
+    of_author, of_url, of_platform, of_time, of_repost, of_reply = (
+        name in wanted.keep for name in STANDARD_FIELDS
+    )
+
+    def read(values: Any) -> tuple[Any, ...]:
+        identifier, author, url, repost_of, reply_to, time, platform = pick(values) or ()
+        return (
+            author if of_author else None,
+            url or (identifier and link and link(identifier, author)) if of_url else None,
+            source.platform or platform if of_platform else None,
+            in_utc(time) if of_time else None,
+            repost_of and as_reference(repost_of) if of_repost else None,
+            reply_to and as_reference(reply_to) if of_reply else None,
         )
-    if wanted.keep:
-        kept = [_kept(x, source, code) if x in wanted.keep else NOTHING for x in STANDARD_FIELDS]
-        code.add(f"{post}.kept = {', '.join(kept)}")
-    return code.returning(post)
 
-
-def _kept(name: str, source: Source, code: Function) -> str:
-    if name == "time":
-        return code.call(in_utc, code.filled(f"{source.created_at} {source.time}", as_written_time))
-    if name == "platform":
-        return repr(source.platform) if source.platform else code.filled("platform", as_text)
-    found = code.filled(getattr(source, name), as_id)
-    if name == "url" and source.link:
-        identifier, author = code.filled(source.id, as_id), code.filled(source.author, as_id)
-        return f"{found} or {identifier} and {code.call(source.link, identifier, author)}"
-    return found
+    return read
 
 
 def named_reader(names: Names, wanted: Wanted) -> Callable[[Any], tuple[str | None, Any]]:
     """Finds the id that the user names, and those of the user's fields that have a value."""
-    code = Function(names)
-    identifier = code.converted(code.named(wanted.id_field), as_any_id) if wanted.id_field else "''"
-    code.add("fields = {}")
-    for path in wanted.fields:
-        value = code.named(path)
-        is_filled = f"{value} is not None and {value} != '' and {value} == {value}"  # nor NaN
-        code.add(f"if {is_filled}: fields[{path!r}] = {value}")
-    return code.returning(f"{identifier} or None, fields")
+    named_id = names.named(wanted.id_field)
+    getters = [(path, get) for path in wanted.fields if (get := names.named(path))]
 
+    def read(values: Any) -> tuple[str | None, Any]:
+        fields = {}
+        for path, get in getters:
+            if (value := get(values)) is not None and value != "" and value == value:  # nor NaN
+                fields[path] = value
+        return as_any_id(named_id(values)) if named_id else None, fields
 
-def _retweet(text: str, original: str) -> str:
-    """A retweet's own text is cut short, whatever `truncated` says."""
-    prefix = RETWEET_PREFIX.match(text)
-    return prefix[0] + original if prefix else text
+    return read

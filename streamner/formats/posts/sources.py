@@ -7,13 +7,19 @@ lists paths, of which the first that is not empty wins.
 
 import re
 from collections.abc import Callable
+from functools import partial
+from operator import eq, ne
 from typing import NamedTuple
 
 from streamner.formats.posts import markup
-from streamner.formats.posts.function import AnyBut, Conditions
+from streamner.formats.posts.picker import Conditions
 from streamner.formats.posts.privacy import is_not_public, is_private
 
 ALWAYS: Conditions = {}
+OTHER_TIMES = (
+    "createdAt created tweet_created datetime timestamp timestamp_ms "
+    "{date}T{time}{timezone} {date}T{time} date time"
+)
 
 
 class Source(NamedTuple):
@@ -24,7 +30,7 @@ class Source(NamedTuple):
     lang: str = "lang"
     author: str = ""
     url: str = ""
-    time: str = "createdAt date datetime timestamp timestamp_ms time"  # if it has no `created_at`
+    time: str = OTHER_TIMES  # if it has no `created_at`
     repost_of: str = ""
     reply_to: str = ""
     original: str = ""  # the text of a retweeted post, since a retweet's own is cut short
@@ -67,8 +73,16 @@ def _under(heads: str, paths: str) -> str:
     return " ".join(f"{head}.{path}" for head in heads.split() for path in paths.split())
 
 
-def _pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.DOTALL)
+def _is(word: str) -> Callable[[str], object]:
+    return partial(eq, word)
+
+
+def _is_not(word: str) -> Callable[[str], object]:
+    return partial(ne, word)
+
+
+def _matches(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern, re.DOTALL).fullmatch
 
 
 def _link_to_x(identifier: str, author: str | None) -> str | None:
@@ -111,12 +125,12 @@ TWEET = Source(
     text=TWEET_TEXT,
     id="id_str id",
     author=f"user.screen_name author.username {INCLUDED_AUTHOR}.username author.userName "
-    "user.username user.screenName username screen_name user_screen_name author_id "
+    "user.username user.screenName username screen_name user_screen_name from_user author_id "
     "user.id_str user_id",
     repost_of=_under(RETWEETED, "id_str id") + " retweet_status_id retweet_id",
     reply_to="in_reply_to_status_id_str in_reply_to_status_id referenced_tweets[replied_to].id "
     "referenced_posts[replied_to].id in_reply_to_tweet_id reply_to_status_id "
-    "inReplyToTweetId inReplyToId",
+    "inReplyToTweetId inReplyToId replyToSID",
     original=_under(RETWEETED, TWEET_TEXT),
     platform="x",
     clean=markup.from_twitter,
@@ -124,14 +138,18 @@ TWEET = Source(
 )
 # snscrape and twscrape, Apify and twitterapi.io
 SCRAPED_TWEET = TWEET._replace(
-    marks="rawContent renderedContent retweetCount twitterUrl",
-    text=f"{TWEET_TEXT} content renderedContent",
+    marks="rawContent renderedContent retweetCount twitterUrl tweet_text tweet_id+content",
+    text=f"{TWEET_TEXT} tweet_text content renderedContent",
+    id="id_str id tweet_id tweetId",
     created_at="created_at createdAt date",
     lang="lang language",
     url="url link",
 )
+LINKED_TWEET = SCRAPED_TWEET._replace(
+    marks="url+content", when={"url": _matches(r"https?://(\w+\.)?(twitter|x)\.com/\w+/status/.+")}
+)
 TWINT_TWEET = SCRAPED_TWEET._replace(
-    marks="tweet", text=f"{TWEET_TEXT} tweet", when={"tweet": _pattern(r'(?!\{").+')}
+    marks="tweet", text=f"{TWEET_TEXT} tweet", when={"tweet": _matches(r'(?!\{").+')}
 )
 # What X's own site loads, as browser extensions and twikit save it.
 WEB_TEXT = "note_tweet.note_tweet_results.result.text legacy.full_text"
@@ -146,7 +164,7 @@ WEB_TWEET = TWEET._replace(
     reply_to="legacy.in_reply_to_status_id_str",
     original=_under("legacy.retweeted_status_result.result", WEB_TEXT),
 )
-OLD_TWEET = TWEET._replace(marks="user+created_at", when={"created_at": _pattern(r".* \+0000 .*")})
+OLD_TWEET = TWEET._replace(marks="user+created_at", when={"created_at": _matches(r".* \+0000 .*")})
 ENCLOSED_TWEET = TWEET._replace(marks=FROM_X)
 ARCHIVED_NOTE = TWEET._replace(
     marks="noteTweetId", text="core.text text", id="noteTweetId", created_at="createdAt", link=None
@@ -168,8 +186,8 @@ CONNECT_TWEET = Source(
 # Bluesky
 
 POST = "app.bsky.feed.post"
-V1_URI = "at://{did}/{commit.collection}/{commit.rkey}"
-V2_URI = "at://{did}/{collection}/{rkey}"
+V1_URI = "at://{did}/" + POST + "/{commit.rkey}"
+V2_URI = "at://{did}/" + POST + "/{rkey}"
 
 
 def _bluesky(marks: str, record: str, uri: str, when: Conditions) -> Source:
@@ -187,9 +205,9 @@ def _bluesky(marks: str, record: str, uri: str, when: Conditions) -> Source:
     )
 
 
-JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": POST})
-JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": POST})
-POST_VIEW = _bluesky("uri", "record value", "uri", {"uri": _pattern(f"at://[^/]+/{POST}/.+")})
+JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": _is(POST)})
+JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": _is(POST)})
+POST_VIEW = _bluesky("uri", "record value", "uri", {"uri": _matches(f"at://[^/]+/{POST}/.+")})
 FLAT_POST = POST_VIEW._replace(
     text="text",
     id="id uri",
@@ -217,37 +235,41 @@ TRIMMED_STATUS = STATUS._replace(marks="account+content")
 
 # The first that finds a text reads the post.
 IN_JSON = (
-    *(STATUS, SCRAPED_TWEET, TWINT_TWEET, TWEET, WEB_TWEET, OLD_TWEET, ARCHIVED_NOTE),
+    *(SCRAPED_TWEET, TWINT_TWEET, TWEET, WEB_TWEET, OLD_TWEET, ARCHIVED_NOTE, STATUS),
     *(JETSTREAM_V1, JETSTREAM_V2, POST_VIEW, FLAT_POST),
-    *(ENCLOSED_TWEET, PLAIN, TRIMMED_STATUS, CONNECT_TWEET),
+    *(ENCLOSED_TWEET, PLAIN, LINKED_TWEET, TRIMMED_STATUS, CONNECT_TWEET),
 )
 
-NOT_A_STATUS = _pattern(r"(?!(status\.)?update$).+")
+NOT_A_STATUS = _matches(r"(?!(status\.)?update$).+")
 NEW_ON_X = r"post\.(\w+\.)?create"
+NO_POST_ON_X = r"(dm|chat|profile|follow|like|spaces|news)\..+"
 # For JSON that has no text of its own, the first of these that applies.
 AROUND_POSTS: tuple[Envelope | Notice, ...] = (
-    Notice("did+commit", {"commit.collection": AnyBut(POST)}),
-    Notice("did+commit", {"commit.operation": "delete"}, deletes=V1_URI),
-    Notice("did+collection", {"collection": AnyBut(POST)}),
-    Notice("did+collection", {"operation": "delete"}, deletes=V2_URI),
-    Notice("did+kind", {"kind": AnyBut("commit")}),
-    Notice("$type", {"$type": _pattern(r"network\.bsky\.jetstream\.\w+#(?!commit$).+")}),
-    Notice("event+payload", {"event": "delete", "payload": _pattern(r"\w+")}, deletes="payload"),
-    Notice("event+payload", {"event": NOT_A_STATUS, "payload": _pattern(".+")}),
+    Notice("did+commit", {"commit.collection": _is_not(POST)}),
+    Notice("did+commit", {"commit.operation": _is("delete")}, deletes=V1_URI),
+    Notice("did+collection", {"collection": _is_not(POST)}),
+    Notice("did+collection", {"operation": _is("delete")}, deletes=V2_URI),
+    Notice("did+kind", {"kind": _is_not("commit")}),
+    Notice("$type", {"$type": _matches(r"network\.bsky\.jetstream\.\w+#(?!commit$).+")}),
+    Notice(
+        "event+payload", {"event": _is("delete"), "payload": _matches(r"\w+")}, deletes="payload"
+    ),
+    Notice("event+payload", {"event": NOT_A_STATUS, "payload": _matches(".+")}),
     Notice("event+stream", {"event": NOT_A_STATUS}),
-    Notice("event_type+payload", {"event_type": "post.delete"}, deletes="payload.id"),
-    Notice("event_type+event_uuid", {"event_type": _pattern(f"(?!{NEW_ON_X}$).+")}),
+    Notice("event_type+payload", {"event_type": _is("post.delete")}, deletes="payload.id"),
+    Notice("event_type+event_uuid", {"event_type": _matches(f"(?!{NEW_ON_X}$).+")}),
+    Notice(f"event_type+{FROM_X}", {"event_type": _matches(NO_POST_ON_X)}),
     Envelope("data statuses tweet tweet_create_events", says=FROM_X),
-    Envelope("payload", says=FROM_X, when={"event_type": _pattern(NEW_ON_X)}),
+    Envelope("payload", says=FROM_X, when={"event_type": _matches(NEW_ON_X)}),
     Envelope("payload", holds_text=True),
-    Envelope("tweets noteTweet posts feed thread post records"),
+    Envelope("tweets noteTweet posts feed thread post records results"),
     Envelope("tweet_delete_events", says=DELETED),
     Notice(DELETED, deletes="status.id"),
     Notice("delete", deletes=_under("delete.status delete.tweet delete.post", "id_str id")),
     Notice("StatusId", deletes="StatusId"),
-    Notice("id+action+reason", {"action": "delete"}, deletes="id"),
+    Notice("id+action+reason", {"action": _is("delete")}, deletes="id"),
     Notice("id+action+reason for_user_id"),
-    Notice("id+deleted", {"deleted": "true"}, deletes="id"),  # our own
+    Notice("id+deleted", {"deleted": _is("true")}, deletes="id"),  # our own
 )
 # Any other JSON whose names are all among these: Twitter's stream notices, empty pages and errors.
 OTHER_NOTICES = frozenset(
@@ -283,6 +305,8 @@ IN_TABLES = (
     _in_table(TWEET._replace(clean=markup.from_twarc_csv), TWARC_COLUMNS),
     _in_table(SCRAPED_TWEET, "rawContent renderedContent twitterUrl"),
     _in_table(TWEET._replace(url="tweet_url status_url"), f"{TWEET.marks} {TWEET_COLUMNS}"),
+    _in_table(TWEET._replace(url="url", when=LINKED_TWEET.when), "url"),
+    _in_table(STATUS._replace(when={"content": _matches("<p>.*")}), "content+visibility"),
     _in_table(POST_VIEW, "uri+record"),
     _in_table(FLAT_POST, "uri"),
     _in_table(PLAIN._replace(text=""), ""),

@@ -8,11 +8,12 @@ from email.utils import parsedate_to_datetime
 import msgspec
 from msgspec import Raw
 
-from streamner.formats.posts.paths import decode_any
+from streamner.formats.posts.paths import undeferred
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 MONTH_NUMBERS = {name: f"{number:02}" for number, name in enumerate(MONTHS, 1)}
 SINCE_1970 = re.compile(r"\d{9,19}(?:\.\d+)?")
+FLOAT = re.compile(r"\d+\.(?:0|\d+[eE]\+\d+)")
 FEWEST_SECONDS = 1e8  # since 1970; a smaller number is something else, such as 20240131
 MOST_SECONDS = 1e11  # a larger one counts thousandths, or finer parts
 EXACT_IN_A_FLOAT = 1 << 53
@@ -23,9 +24,8 @@ MISSING = frozenset(
 
 
 def as_text(value: object) -> str | None:
-    if type(value) is Raw and memoryview(value)[0] == ord('"'):
-        return str(decode_any(value))
-    return value.decode() if type(value) is bytes else None
+    value = value.decode() if type(value) is bytes else undeferred(value)
+    return value if type(value) is str else None
 
 
 def as_word(value: object) -> str | None:
@@ -45,11 +45,18 @@ def as_id(value: object) -> str | None:
     return value if type(value) is str else None
 
 
+def as_reference(identifier: str) -> str | None:
+    """The id of another post. Its column has gaps, so pandas has made floats of it."""
+    return as_id(float(identifier)) if FLOAT.fullmatch(identifier) else identifier
+
+
 def as_any_id(value: object) -> str | None:
     """A user's own id may be any JSON, which is taken as it was written."""
-    if type(value) is int or type(value) is str:
+    if value is None or type(value) is str:
+        return value
+    if type(value) is int:
         return str(value)
-    if type(value) is dict and (identifier := as_id(value)):
+    if type(value) in (dict, float) and (identifier := as_id(value)):
         return identifier
     written = msgspec.json.encode(value).decode()
     return None if written == "null" else written.strip('"')
@@ -85,7 +92,7 @@ def in_utc(written: str | float | None) -> datetime | None:
 
 def _parsed(text: str) -> datetime:
     if text[4:5] == "-":
-        return datetime.fromisoformat(text.removesuffix(" UTC"))
+        return datetime.fromisoformat(text.removesuffix("UTC").rstrip())
     if text[19:26] == " +0000 " and (month := MONTH_NUMBERS.get(text[4:7])):  # Twitter's
         return datetime.fromisoformat(f"{text[26:]}-{month}-{text[8:19]}Z")
     if SINCE_1970.fullmatch(text):
@@ -105,9 +112,9 @@ def _since_1970(count: float) -> datetime:
 
 def _unwrapped(value: object) -> object:
     """MongoDB's exports wrap values, as in {"$numberLong": "7"}."""
-    if type(value) is Raw:
-        value = decode_any(value)
-        return float(bytes(value)) if type(value) is Raw else value
+    value = undeferred(value)
+    if type(value) is Raw:  # a fraction
+        return float(bytes(value))
     while type(value) is dict and len(value) == 1 and next(iter(value)).startswith("$"):
         [value] = value.values()
     return value

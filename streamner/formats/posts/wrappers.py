@@ -5,14 +5,19 @@ import re
 import msgspec
 
 from streamner.formats.posts.mending import mend_surrogates
+from streamner.formats.posts.post import Reason, Refused
 
+# An object or an array of them. "[ {braces} ] in a tweet" stays text.
+OPENS_JSON = re.compile(rb'\{|\[\{|\[\s++\{\s*+"|\[\s*+\]\s*+\Z|\[\s*+"\{\\"')
 PRINTED_BY_PYTHON = re.compile(
     rb"""\s*+(?:
         [\[(]?\s*+\{\s*+[ub]?'[^'\n]*+'\s*+:                                    # a dict
-        | [\[(]{1,2}+(?:\d++,\ )*+[ub]?'[^'\n]*+'(?:,\ |[\])]).*(?<=[\])])\s*+\Z  # a list
+        | (?:[\[(]{1,2}+(?:\d++,\ )*+[ub]?'[^'\n]*+' | [\[(]{1,2}+(?:\d++,\ )++"[^"'\n]*+'[^"\n]*+")
+          (?:,\ |[\])]).*(?<=[\])])\s*+\Z                                       # a list
         | (?:bytearray\()?b(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")\)?\s*+\Z
-        | \[?(?:[A-Z]\w*+\(\w++=|<[A-Z]\w*+\ \w++=).*[)>\]]\s*+\Z               # an object
-        | (?:OrderedDict|AttribAccessDict)\([\[{]
+        | \[?(?:[A-Z]\w*+\(|<[A-Z]\w*+\ )\w++=(?=.*['"<]).*[)>\]]\s*+\Z           # an object
+        | \[?<\w++(?:\.\w++)++\ object\ at\ 0x
+        | (?:OrderedDict|AttribAccessDict)\([\[{] | defaultdict\(<
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -24,6 +29,13 @@ STATUS_EVENTS = (None, b"update", b"status.update")
 MAX_SERIALISATIONS = 8
 
 _decode_string = msgspec.json.Decoder(str).decode
+
+
+def is_json(content: bytes) -> bool:
+    """Whether it should parse as JSON, and not be a post's text. Raises `Refused` if neither."""
+    if PRINTED_BY_PYTHON.match(content):
+        raise Refused(Reason.PYTHON_VALUE)
+    return OPENS_JSON.match(content) is not None
 
 
 def from_events(content: bytes) -> bytes | None:

@@ -16,6 +16,7 @@ from streamner.formats.tables.lines import Lines
 
 HEADER_WITHIN_LINES = 30  # a title and notes may come first
 SAMPLED_LINES = 1000  # for the delimiter, where no header may show it
+ROWS_COMPARED = 20  # with a row that may be a header
 VALUE = re.compile(
     r"\s*+(?:[-+]?\d[\d.,eE+]{0,40}\s*$|\d{4}-\d\d-\d\d|https?://|@\w+$|.*\d:\d\d:\d\d)"
 )
@@ -66,8 +67,10 @@ def find_header(lines: Lines, layout: Layout) -> Header:
             columns = _match_columns(names, layout.headings)
             if not all(field in columns for field in layout.required):
                 continue
-            if layout.guesses and len(columns) == 1 and _has_values(names):
-                continue
+            if layout.guesses and len(columns) == 1:
+                below = [_cells(row, delimiter) for row in lines.sample(number + ROWS_COMPARED)]
+                if _has_values(names) or _has_a_post(below[number - 1 :], *columns.values()):
+                    continue
             spaced = layout.is_list or f"{delimiter} " in line
             rows = [row for row in above if spaced or not _is_prose(row, delimiter)]
             if all(_filled(_cells(row, delimiter)) < _filled(names) for row in rows):
@@ -95,7 +98,9 @@ def _numbered(lines: Lines, layout: Layout) -> Header:
     delimiter = max("\t" + layout.delimiters, key=agreement)
     if not agreement(delimiter):
         delimiter = layout.delimiters[0]
-    names = [str(number + 1) for number in range(next(iter(widths(delimiter)), 0))]
+    counts = widths(delimiter)
+    is_one_column = len(set(counts)) > 1 and all(_is_prose(line, delimiter) for line in sample)
+    names = [str(number + 1) for number in range(1 if is_one_column else next(iter(counts), 0))]
     return Header(0, delimiter, False, names, _match_columns(names, layout.headings))
 
 
@@ -107,6 +112,18 @@ def _has_values(cells: list[str]) -> bool:
         for a, b in pairwise(values)
     }
     return bool(values) and steps != {1}
+
+
+def _has_a_post(rows: list[list[str]], heading: int) -> bool:
+    """Whether the first row has a sentence above others, and its heading only single words."""
+
+    def words(column: int) -> int:
+        return sum(len(row[column].split()) for row in rows[1:] if len(row) == len(rows[0]))
+
+    sentences = [column for column, cell in enumerate(rows[0]) if len(cell.split()) > 2]
+    return words(heading) < len(rows) and any(
+        words(column) > words(heading) for column in sentences
+    )
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

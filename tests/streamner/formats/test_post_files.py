@@ -154,6 +154,23 @@ def test_a_table_with_no_header_shows_its_delimiter_by_its_rows(delimiter):
     )
 
 
+def test_a_first_row_with_a_post_is_no_header_though_a_heading_may_be_a_question():
+    assert read(b"sad,tweet,Off to Oslo\nglad,ann,Stuck in Boston\n", "a.csv")[0] == []
+    assert read(b"tweet,How old are you?\nOff to Oslo,34\n", "a.csv") == (["Off to Oslo"], {})
+
+
+def test_one_column_with_no_header_keeps_its_commas():
+    texts, _ = read(b"Oslo, at last\nOff again\n", has_header=False, text_field="1")
+    assert texts == ["Oslo, at last", "Off again"]
+
+
+@pytest.mark.parametrize(
+    "content", [json.dumps(['{"text": "a"}'], indent=1), ':)\nevent: update\ndata: {"text": "a"}\n']
+)
+def test_a_file_named_json_may_hold_serialised_posts_or_a_stream(content):
+    assert read(content.encode(), "a.json") == (["a"], {})
+
+
 def test_columns_can_be_named_and_embedded():
     content = b"n,words,lang\n7,a,en\n"
     found = read_file(content, "a.csv", text_field="words", id_field="n", embed_source=True)
@@ -240,8 +257,10 @@ def tar_of_posts():
         (random.Random(1).randbytes(2000) + b"\na\n", "binary"),
         ("text\nOff to Oslo\n".encode("utf-16-le"), "--encoding"),
         (pprint.pformat({"id": 1, "text": "a " * 50}).encode(), "Python"),
+        ("a\n".encode("utf-32"), "--encoding utf-32"),
+        (b"<!DOCTYPE html>\n<title>Not found</title>\n", "HTML"),
     ],
-    ids=["tar", "pickle", "noise", "utf-16", "pprint"],
+    ids=["tar", "pickle", "noise", "utf-16", "pprint", "utf-32", "html"],
 )
 def test_a_file_of_another_kind_is_refused_once(content, word, file_format):
     texts, problems = read(content, file_format=file_format)

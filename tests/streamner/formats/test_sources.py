@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime
 
 import msgspec
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,6 +59,12 @@ SOURCES = {
         {"id": 7, "date": ISO, "rawContent": "a &amp; b", "user": {"username": "ann"}},
         ON_X,
     ),
+    "older snscrape": (
+        {"id": 7, "date": ISO, "content": "a &amp; b", "username": "ann", "url": ON_X["url"]},
+        ON_X,
+    ),
+    "a data set": ({"tweet_id": 7, "date": ISO, "tweet_text": "a & b", "username": "ann"}, ON_X),
+    "premium search": ({"results": [V1]}, ON_X),
     "twint": (
         {"id": 7, "created_at": "2024-01-31 12:00:00 UTC", "username": "ann", "tweet": "a & b"},
         ON_X,
@@ -110,12 +117,14 @@ def test_each_source_gives_the_standard_fields(name):
 @pytest.mark.parametrize("name", SOURCES)
 def test_json_that_was_serialised_again_reads_the_same(name):
     payload = SOURCES[name][0]
-    for wrapped in json.dumps(payload), json.dumps(json.dumps(payload)), [json.dumps(payload)]:
+    once, twice = json.dumps(payload), json.dumps(json.dumps(payload))
+    for wrapped in once, twice, [once], {"payload": twice}:
         assert decode(wrapped) == decode(payload)
 
 
 UNNEEDED = ["user", "created_at", "lang", "id", "account", "includes", "referenced_tweets", "data"]
 UNNEEDED += ["commit", "did", "reblog", "language", "event", "kind", "Id", "url", "in_reply_to_id"]
+UNNEEDED += ["content", "spoiler_text", "tweet", "tweet_text"]
 
 
 @given(st.dictionaries(st.sampled_from(UNNEEDED), JSON))
@@ -172,6 +181,7 @@ def test_a_deletion_has_the_id_that_its_post_had(notice, source):
         {"data": {"user_delete": {"user": {"id": "5"}}}},
         {"delete": {"favorite": {"tweet_id": 7}}},
         {"event": "announcement.delete", "payload": "7"},
+        {"data": {"event_type": "dm.received", "payload": {"id": "7", "text": "a"}}},
     ],
 )
 def test_only_the_deletion_of_a_post_is_passed_on(notice):
@@ -237,6 +247,20 @@ def test_a_doubtful_time_is_left_out(written):
             ON_X,
         ),
         ("id,Author,text,body\n7,ann,,a&amp;\\nb", "a&amp;\\nb", {"id": "7", "author": "ann"}),
+        (f"id,url,username,text\n7,{ON_X['url']},ann,a&amp;", "a&", ON_X),
+        ("id,url,text\n7,a.org,a&amp;", "a&amp;", {"id": "7", "url": "a.org"}),
+        ("id,full_text,text,username\n7,  ,a,ann", "a", ON_X),
+        (
+            "id,date,time,timezone,username,tweet\n7,2024-01-31,14:00:00,+0200,ann,a",
+            "a",
+            ON_X | {"time": NOON},
+        ),
+        (
+            "id_str,username,retweet_id,in_reply_to_status_id,text\n7,ann,6.0,1.3e+18,a",
+            "a",
+            ON_X | {"repost_of": "6"},
+        ),
+        ("id,content,visibility\n7,<p>a,public", "a", {"id": "7", "platform": "mastodon"}),
         (
             f"id,account.acct,url,visibility,reblog.visibility,content\n7,ann@example.org,{STATUS['url']},public,NA,<p>a",
             "a",
@@ -248,6 +272,28 @@ def test_a_doubtful_time_is_left_out(written):
 def test_a_tables_columns_show_its_source(table, text, expected):
     [post], problems = read_file(table.encode(), "a.csv", keep=STANDARD_FIELDS)
     assert (post.text, kept(post), problems) == (text, expected, {})
+
+
+@pytest.mark.parametrize("separator", [None, ".", "_", "/"])
+def test_a_tweet_reads_the_same_however_pandas_saves_it(separator):
+    long = V1 | {"text": "it's a…", "extended_tweet": {"full_text": "it's a &amp; b"}}
+    tweets = [long, V1, V1 | {"text": "RT @ann: it…", "retweeted_status": long}]
+    frame = pd.json_normalize(tweets, sep=separator) if separator else pd.DataFrame(tweets)
+    posts, _ = read_file(frame.to_csv().encode(), "a.csv", keep=("author",))
+    assert [(post.text, kept(post)["author"]) for post in posts] == [
+        (post.text, "ann") for post in decode(tweets)
+    ]
+
+
+def test_a_cell_may_hold_a_list_of_languages():
+    [post], _ = read_file(f"uri,text,langs\n{URI},a,\"['ja', 'en']\"".encode(), "a.csv")
+    assert (post.lang, post.other_langs) == ("ja", ("en",))
+
+
+def test_a_cell_of_json_is_refused_with_a_remedy_that_works():
+    table = pd.DataFrame({"tweet": [json.dumps(V2)]}).to_csv().encode()
+    assert "COLUMN.text" in read_file(table, "a.csv")[1][2]
+    assert read_file(table, "a.csv", text_field="tweet.text")[0][0].text == "a & b"
 
 
 @pytest.mark.parametrize("name", ["message", "body", "content"])
@@ -266,12 +312,15 @@ def test_a_vague_name_does_not_make_json_a_post(name):
         repr("é's".encode()),
         "Status(_api=<API>, text='a')",
         "<Tweet id=7 text='a'>",
+        repr((7, "it's")),
+        "<tweepy.models.Status object at 0x7f>",
     ],
 )
 def test_a_printed_python_value_is_refused_by_name(printed):
-    with pytest.raises(Refused) as raised:
-        decode(printed.encode())
-    assert raised.value.reason == Reason.PYTHON_VALUE
+    for payload in printed.encode(), {"payload": printed}:
+        with pytest.raises(Refused) as raised:
+            decode(payload)
+        assert raised.value.reason == Reason.PYTHON_VALUE
     assert decode(printed.encode(), Decoder("text"))[0].text == printed
 
 
@@ -284,6 +333,7 @@ def test_a_printed_python_value_is_refused_by_name(printed):
         "data: it's in",
         "('tis true)",
         "Oslo(ish)",
+        "F(x=1) is easy :)",
         '"a" or "\\o/"',
     ],
 )
