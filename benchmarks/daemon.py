@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 from devkit.apache_kafka import temporary_kafka, wait_until
-from devkit.pipeline import Pipeline
+from devkit.pipeline import LIBRARIES, Pipeline
 from offline.tweets import read_tweets
 from streamner.formats.posts import STANDARD_FIELDS
 
@@ -36,8 +36,8 @@ class Cost(NamedTuple):
 
 
 class Bench:
-    def __init__(self, kafka, folder, data):
-        self._kafka, self._folder = kafka, folder
+    def __init__(self, kafka, folder, data, client_library):
+        self._where = kafka, folder, client_library
         files = sorted((data / "tweets").iterdir())
         firsts = (itertools.islice(read_tweets([file]), 80_000) for file in files)
         self.tweets = list(dict.fromkeys(itertools.chain(*firsts)))
@@ -65,7 +65,7 @@ class Bench:
         return itertools.starmap(shape, enumerate(self.tweets[:count]))
 
     def pipeline(self, output_config=None):
-        return Pipeline(self._kafka, self._folder).create(PARTITIONS, output_config)
+        return Pipeline(*self._where).create(PARTITIONS, output_config)
 
     def cost(self, contestant, shape, count, **settings):
         """Of working off a backlog, after a tenth as much to warm up."""
@@ -73,7 +73,7 @@ class Bench:
             if contestant in ("at-least-once", "exactly-once"):
                 running = pipeline.serve(delivery=contestant, client=None, **settings)
             else:
-                where = self._kafka.address, pipeline.group, pipeline.input, pipeline.output
+                where = pipeline.kafka.address, pipeline.group, pipeline.input, pipeline.output
                 peers = [sys.executable, "-m", "benchmarks.daemon_peers"]
                 running = pipeline.run([*peers, contestant, *where])
             process, warm_up = psutil.Process(running.process.pid), count // 10
@@ -91,11 +91,6 @@ class Bench:
 
 def cpu_seconds(process):
     return sum(process.cpu_times()[:2])
-
-
-def peak_megabytes(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def wait_for_commit(pipeline, running, count):
@@ -138,7 +133,7 @@ def count(bench):
             ("Entities in /metrics, against kcat's", daemon.metric("entities_total"), entities),
         ):
             report(measure, int(value), most=expected, least=expected)
-        report("Peak memory", peak_megabytes(daemon), "MB", most=500)
+        report("Peak memory", daemon.peak_megabytes(), "MB", most=500)
 
 
 def small(bench):
@@ -232,7 +227,7 @@ def memory(bench):
             report(f"  Memory after {total:,} tweets", readings[-1], "MB")
         growth = max(readings[7:]) / max(readings[1:4]) - 1
         report("Growth, from millions 2-4 to 8-10", 100 * growth, "%", most=5)
-        report("Peak memory", peak_megabytes(daemon), "MB", most=500)
+        report("Peak memory", daemon.peak_megabytes(), "MB", most=500)
 
 
 PARTS = {part.__name__: part for part in (count, small, large, keep, peers, delay, memory)}
@@ -241,11 +236,12 @@ PARTS = {part.__name__: part for part in (count, small, large, keep, peers, dela
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--data", envvar="STREAMNER_DATA", required=True, type=click.Path(path_type=Path))
-def main(parts, data):
+@click.option("--client-library", default=LIBRARIES[0], type=click.Choice(LIBRARIES))
+def main(parts, data, client_library):
     """Run these parts, or all but `memory`, which takes several minutes."""
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with temporary_kafka() as kafka, tempfile.TemporaryDirectory() as folder:
-        bench = Bench(kafka, Path(folder), data)
+        bench = Bench(kafka, Path(folder), data, client_library)
         for name in parts or [name for name in PARTS if name != "memory"]:
             PARTS[name](bench)
 

@@ -15,7 +15,7 @@ import click
 from tqdm import tqdm
 
 from devkit.apache_kafka import temporary_kafka
-from devkit.pipeline import Pipeline, renamed_model
+from devkit.pipeline import DELIVERIES, LIBRARIES, Pipeline, renamed_model
 from devkit.stalls import Trickle
 
 # Each has a method of `Chaos`, and a weight.
@@ -38,8 +38,6 @@ BROKER_FAULTS = {
     "restart the brokers one by one": 1,
 }
 FAULTS = DAEMON_FAULTS | BROKER_FAULTS | {"two at once": 4}
-LIBRARIES = "kafka-python", "librdkafka"
-DELIVERIES = "at-least-once", "exactly-once"
 KEYS = 997
 JUNK = [b"\xff\xfe", b"\x00\x01avro", b'{"text": "cut', b'{"no": "text"}']
 COMMIT_FIRST = ("-m", "devkit.sabotaged", "commit-first")

@@ -26,6 +26,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from devkit.apache_kafka import wait_until
 from streamner.model.directory import load_model, save_model
 
+LIBRARIES = "kafka-python", "librdkafka"
+DELIVERIES = "at-least-once", "exactly-once"
 # A dead member is noticed sooner than by default, and a busy machine's transactions get longer.
 IMPATIENT = "session_timeout_ms=4000,heartbeat_interval_ms=500,transaction_timeout_ms=8000"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -1,7 +1,7 @@
 import pytest
 
 from devkit.apache_kafka import KafkaUnavailableError
-from devkit.pipeline import Pipeline
+from devkit.pipeline import DELIVERIES, LIBRARIES, Pipeline
 from tests.broker.secured import SecuredKafka
 
 
@@ -28,7 +28,7 @@ def pipeline(bare_pipeline):
     return bare_pipeline.create()
 
 
-@pytest.fixture(params=["at-least-once", "exactly-once"])
+@pytest.fixture(params=DELIVERIES)
 def delivery(request):
     return request.param
 
@@ -41,4 +41,4 @@ def client_library():
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_clients"):
-        metafunc.parametrize("client_library", ["kafka-python", "librdkafka"])
+        metafunc.parametrize("client_library", LIBRARIES)

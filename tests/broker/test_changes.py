@@ -9,8 +9,7 @@ from confluent_kafka.admin import NewPartitions
 
 from devkit import kafka_probe as probe
 from devkit.apache_kafka import wait_until
-from devkit.chaos import DELIVERIES, LIBRARIES
-from devkit.pipeline import IMPATIENT, Pipeline, tweets
+from devkit.pipeline import DELIVERIES, IMPATIENT, LIBRARIES, Pipeline, tweets
 from tests.broker.batches import batch, record
 
 

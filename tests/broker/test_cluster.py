@@ -5,9 +5,9 @@ import contextlib
 import pytest
 
 from devkit.apache_kafka import Kafka
-from devkit.chaos import LIBRARIES, Audit, audit
+from devkit.chaos import Audit, audit
 from devkit.kafka_node import KafkaUnavailableError
-from devkit.pipeline import Pipeline
+from devkit.pipeline import LIBRARIES, Pipeline
 from devkit.stalls import Trickle
 
 PATIENT = {"broker_timeout": 600, "client": None, "delivery": "exactly-once"}

@@ -4,9 +4,7 @@ import signal
 import psutil
 import pytest
 
-from devkit.pipeline import Pipeline, tweets
-
-MODES = ("at-least-once", "exactly-once")
+from devkit.pipeline import DELIVERIES, Pipeline, tweets
 
 
 @contextlib.contextmanager
@@ -62,7 +60,7 @@ def test_a_broker_that_hangs_mid_batch_costs_no_records_and_no_memory(
     with Pipeline(*where).create() as once, Pipeline(*where).create() as exact:
         daemons = [
             pipeline.serve(delivery=mode, broker_timeout=3, batch_size=500)
-            for pipeline, mode in zip((once, exact), MODES, strict=True)
+            for pipeline, mode in zip((once, exact), DELIVERIES, strict=True)
         ]
         for daemon in daemons:
             daemon.ready()

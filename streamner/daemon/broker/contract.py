@@ -16,7 +16,7 @@ Operation = Literal["READ", "WRITE"]
 
 POLL_SECONDS = 0.5
 QUESTION_SECONDS = 2
-POLL_BYTES = 4 << 20  # of keys, values and headers, once inflated
+POLL_BYTES = 3 << 20  # of keys, values and headers, once inflated
 
 
 class Topic(NamedTuple):

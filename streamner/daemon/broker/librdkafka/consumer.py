@@ -34,6 +34,11 @@ log = structlog.get_logger()
 CHUNK = 16  # messages copied into Python at once, however large they are
 NEXT_FETCH_SECONDS = 0.02
 UNREADABLE = KafkaError._BAD_COMPRESSION, KafkaError._BAD_MSG, KafkaError._NOT_IMPLEMENTED
+COORDINATOR_MOVING = (
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
+)
 TRUNCATION = re.compile(r"truncation.*broker end offset is (\d+)")
 
 
@@ -122,18 +127,13 @@ class Member:
                 break
         return Fetched(records if self._positions else [], dict(self._positions))
 
-    @own_errors()
     def commit(self, bookmarks: Bookmarks) -> None:
         """This call, like `close`, takes no timeout, and waits as long as a broker is frozen."""
-        offsets, commit = their_bookmarks(bookmarks), self._client.commit
-        self._committing = in_background(lambda: commit(offsets=offsets, asynchronous=False))
+        self._committing = in_background(lambda: self._commit(their_bookmarks(bookmarks)))
         try:
-            answers = self._committing.result(self._timeout)
+            self._committing.result(self._timeout)
         except TimeoutError:
             raise BrokerError(f"No answer to a commit in {self._timeout:g} s") from None
-        for answer in answers:
-            if answer.error:
-                raise own_error(answer.error)
 
     def close(self) -> None:
         def once_idle() -> None:
@@ -142,6 +142,19 @@ class Member:
 
         self._is_closed = True
         wait([in_background(once_idle)], QUESTION_SECONDS)
+
+    def _commit(self, offsets: list[TopicPartition]) -> None:
+        while not self._is_closed:
+            try:
+                answers = self._client.commit(offsets=offsets, asynchronous=False)
+                error = next((answer.error for answer in answers if answer.error), None)
+            except KafkaException as failure:
+                error = failure.args[0]
+            if error is None:
+                return
+            if error.code() not in COORDINATOR_MOVING:
+                raise own_error(error)
+            time.sleep(0.1)
 
     def _copy(self, messages: list[Any], records: list[Record]) -> int:
         """Up to the first that cannot be read. Returns their size."""

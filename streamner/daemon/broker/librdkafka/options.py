@@ -43,6 +43,8 @@ PRODUCER_TUNING = {
     "linger.ms": 500,  # each batch ends with a flush, so nothing waits this long
     "queue.buffering.max.messages": 0,
 }
+# Until a request to a frozen broker times out, librdkafka may ask no other what has happened.
+REQUEST_TIMEOUT = {"socket.timeout.ms": 4_000}
 GUARANTEE = {
     "acks": -1,
     "allow.auto.create.topics": False,
@@ -71,7 +73,7 @@ LOG.addFilter(lambda record: not record.getMessage().startswith("CONFWARN"))
 
 
 def consumer_options(settings: Settings) -> dict[str, Any]:
-    options = _options(settings, CONSUMER_TUNING | _socket_timeout(settings))
+    options = _options(settings, CONSUMER_TUNING | REQUEST_TIMEOUT)
     options["group.id"] = settings.group_id
     options["message.max.bytes"] = 1000  # no fetch may be smaller than this
     fetched = int(options["fetch.max.bytes"]) + (1 << 20)
@@ -87,7 +89,7 @@ def producer_options(
     if transactional_id:
         own["transactional.id"] = transactional_id
     else:
-        own |= {"message.timeout.ms": 0, **_socket_timeout(settings)}
+        own |= {"message.timeout.ms": 0, **REQUEST_TIMEOUT}
     options = _options(settings, PRODUCER_TUNING | own)
     options["batch.size"] = min(int(options["batch.size"]), largest.batch)
     return options
@@ -117,10 +119,6 @@ def _options(settings: Settings, tuning: dict[str, Any]) -> dict[str, Any]:
         **security_options(settings),
         **GUARANTEE,
     }
-
-
-def _socket_timeout(settings: Settings) -> dict[str, int]:
-    return {"socket.timeout.ms": int(settings.broker_timeout * 1000)}
 
 
 def _passed_through(given: str) -> str:

@@ -81,6 +81,7 @@ class TransactionalProducer(Producer):
         super().__init__(options)
         self.timeout = int(options["transaction.timeout.ms"]) / 1000
         self._patience = patience
+        self._seconds_to_begin = min(self.timeout, patience)
 
     @own_errors()
     def take_id(self) -> None:
@@ -89,15 +90,16 @@ class TransactionalProducer(Producer):
     @own_errors()
     def begin(self, bookmarks: Bookmarks, generation: object) -> None:
         """If the group's coordinator has just left the cluster, this call ignores its timeout
-        and may never return. The client is then left to it.
+        and may never return. So one that takes far longer than the last is given up.
         """
         self._client.begin_transaction()
         send, offsets = self._client.send_offsets_to_transaction, their_bookmarks(bookmarks)
-        seconds = min(self.timeout, self._patience)
+        seconds, started = self._seconds_to_begin, time.monotonic()
         try:
-            in_background(lambda: send(offsets, generation, seconds)).result(seconds)
+            in_background(lambda: send(offsets, generation, self.timeout)).result(seconds)
         except TimeoutError:
-            raise BrokerError(f"The offsets were not taken in {seconds:g} s") from None
+            raise BrokerError(f"The offsets were not taken in {seconds:.1f} s") from None
+        self._seconds_to_begin = 1 + 2 * (time.monotonic() - started)
 
     @own_errors()
     def commit(self) -> None:
