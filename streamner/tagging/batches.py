@@ -8,8 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from streamner.jit import Ints
-
 Sized = TypeVar("Sized", bound=Sequence[Any])
 
 
@@ -32,13 +30,9 @@ def pieces(items: Sequence[Sized], size: int) -> Iterator[Sequence[Sized]]:
         yield items
         return
     totals = np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + 1)
-    for start, end in pairwise(edges_of_pieces(totals, size)):
+    cuts = (np.flatnonzero(np.diff(totals // size)) + 1).tolist()
+    for start, end in pairwise([0, *cuts, len(items)]):
         yield items[start:end]
-
-
-def edges_of_pieces(totals: Ints, size: int) -> list[int]:
-    """Given the running totals of the items' lengths."""
-    return [0, *(np.flatnonzero(np.diff(totals // size)) + 1).tolist(), len(totals)]
 
 
 @contextmanager

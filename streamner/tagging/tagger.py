@@ -18,6 +18,7 @@ from streamner.jit import Records
 from streamner.model.directory import load_model
 from streamner.model.model import Model
 from streamner.tagging.batches import check_strings, collection_paused, listed, pieces
+from streamner.tagging.columns import texts_of
 from streamner.tagging.entity import Entity
 from streamner.tagging.familiarity import KNOWN, UNKNOWN, Familiarity
 from streamner.tagging.findings import findings_of, ids_of, placed
@@ -25,7 +26,7 @@ from streamner.tagging.names import Names
 from streamner.tagging.pickling import Parcel
 from streamner.tagging.scorer import Scorer
 from streamner.text.labels import Span, bio_labels, token_spans, type_spellings
-from streamner.text.tokens import Tokens, tokenize, tokenize_packed
+from streamner.text.tokens import Tokens, pack, tokenize, tokenize_packed
 
 if TYPE_CHECKING:
     import pyarrow
@@ -123,13 +124,14 @@ class Tagger:
             StreamnerError: pyarrow is not installed.
         """
         with needing_extra("parquet", "tag_table"):
-            from streamner.tagging.columns import packed_pieces
             from streamner.tagging.tables import Tagged, table_of
 
         def tagged() -> Iterator[Tagged]:
-            for chars, origins in packed_pieces(texts, CHARACTERS_AT_ONCE):
-                tokens = tokenize_packed(chars, origins, self.model.crf.splits_compounds)
-                yield chars, tokens, self._find(tokens)
+            for some in texts_of(texts):
+                for piece in pieces(some, CHARACTERS_AT_ONCE):
+                    chars, origins = pack(piece)
+                    tokens = tokenize_packed(chars, origins, self.model.crf.splits_compounds)
+                    yield chars, tokens, self._find(tokens)
 
         return table_of(tagged(), self._all_types, self.names)
 

@@ -76,7 +76,6 @@ def test_every_kind_of_column_gives_what_tag_batch_does(taggers, texts, which):
 def test_rows_count_on_through_slices_pieces_and_chunks(taggers, column, monkeypatch):
     monkeypatch.setattr(columns, "ROWS_AT_ONCE", 17)
     monkeypatch.setattr(tagger_module, "CHARACTERS_AT_ONCE", 100)
-    monkeypatch.setattr(tables, "ENTITIES_AT_ONCE", 7)
     texts = [f"{'🎉 ' * (n % 5)}off to {WORDS[n % 6]}" if n % 7 else None for n in range(100)]
     table = taggers[1].tag_table(column(texts))
     assert table["row"].num_chunks > 3
@@ -96,7 +95,7 @@ def test_half_an_emoji_does_not_stop_a_table(column):
         ("Oslo", "one column of texts, not str"),
         (pd.DataFrame({"text": ["Oslo"]}), "one column of texts, not DataFrame"),
         (pa.table({"text": ["Oslo"]}), "one column of texts, not Table"),
-        (pl.Series([7]), "column of texts, not of int64"),
+        (pl.Series([7]), "text 0 is int, not str"),
         (["Oslo", None, b"Oslo"], "text 2 is bytes, not str"),
     ],
 )
@@ -107,6 +106,6 @@ def test_what_is_not_a_column_of_texts_is_named(taggers, texts, problem):
 
 def test_a_missing_extra_is_one_sentence(taggers, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.delitem(sys.modules, columns.__name__)
+    monkeypatch.delitem(sys.modules, tables.__name__)
     with pytest.raises(streamner.StreamnerError, match=r"needs pyarrow: .* 'parquet' extra"):
         taggers[0].tag_table(["Oslo"])
