@@ -1,14 +1,12 @@
 """docs/recipes.md, run as it stands."""
 
 import json
-import os
 import shlex
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import duckdb
@@ -53,8 +51,8 @@ def jetstream(events):
 
 
 def test_jetstream_reaches_kafka_unchanged_and_resumes(pipeline, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    require("websocat", "jq", "kcat")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    require("jq", "kcat")
     texts = ["a tab\tand a\nbreak 🎉", "long " * 20_000, *["more"] * 18]
     everything = [event(n, f"author{n % 7}", str(n), text) for n, text in enumerate(texts)]
     events = everything[:12]
