@@ -13,6 +13,7 @@ from streamner.daemon.records import Limits, Outgoing, Record
 from streamner.daemon.wire.bare import BARE, Wire
 from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, Unopened, unframed
 from streamner.formats.posts import Post, Reason, Refused, holds_private
+from streamner.formats.posts.privacy import may_hold_private_avro
 from streamner.messages.annotator import Annotator
 from streamner.messages.message import Output
 
@@ -119,7 +120,8 @@ class Batch:
         self.first_refused.setdefault(reason, record)
 
     def _holds_private(self, record: Record) -> bool:
+        payload = record.value or b""
         try:
-            return holds_private(unframed(record.value, self._openers) or b"")
+            return holds_private(payload) or holds_private(unframed(payload, self._openers) or b"")
         except Unopened:
-            return holds_private(record.value or b"")
+            return may_hold_private_avro(payload)

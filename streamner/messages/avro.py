@@ -42,22 +42,29 @@ def _record(*kinds: type) -> _Form:
     for kind in kinds:
         for field in msgspec.structs.fields(kind):
             namesakes[field.name].append(field)
-    fields, conversions = [], {}
+    fields, conversions, nulls = [], {}, {}
     for name, each in namesakes.items():
         form = _form(inspect.type_info(each[0].type))
         filled = [field.required and NoneType not in get_args(field.type) for field in each]
         fields.append({"name": name} | _declared(form.type, sum(filled) == len(kinds)))
-        if form.convert is not _unchanged:
-            conversions[name] = form.convert
+        conversions[name] = form.convert
+        if isinstance(fields[-1]["type"], list):
+            conversions[name], nulls[name] = _in_union(form), ("null", None)
 
     def convert(struct: msgspec.Struct) -> dict[str, Any]:
-        record = msgspec.structs.asdict(struct)
-        for name, convert_field in conversions.items():
-            if (value := record.get(name)) is not None:
-                record[name] = convert_field(value)
+        record: dict[str, Any] = nulls.copy()
+        for name, value in msgspec.structs.asdict(struct).items():
+            if value is not None:
+                record[name] = conversions[name](value)
         return record
 
     return _Form({"type": "record", "name": kinds[0].__name__, "fields": fields}, convert)
+
+
+def _in_union(form: _Form) -> Callable[[Any], Any]:
+    """fastavro is told the branch, since trying each one takes most of its time."""
+    branch, convert = form.type["type"] if isinstance(form.type, dict) else form.type, form.convert
+    return lambda value: ("null" if (fit := convert(value)) is None else branch, fit)
 
 
 def _declared(kind: Any, required: bool) -> dict[str, Any]:

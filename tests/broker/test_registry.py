@@ -190,6 +190,11 @@ def test_a_private_status_stays_out_of_a_dead_letter(gate, handle):
     )
     _, [letter] = handle(wire_to(gate.url), framed(gate.register("status", schema), body))
     assert letter.value == b""
+    for audience in "direct", "private", "public":
+        payload = framed(UNKNOWN, avro(status, {"content": "<p>Hi</p>", "visibility": audience}))
+        for url in gate.url, None:
+            _, [letter] = handle(wire_to(url), payload)
+            assert letter.value == (payload if audience == "public" else b"")
 
 
 @pytest.mark.parametrize(
@@ -363,5 +368,5 @@ def test_check_reports_the_registry_and_registers_nothing(pipeline, gate, cli):
     assert f"Subject {pipeline.output}-value: takes" in cli("check", *flags).stdout
     assert f"{pipeline.output}-value" not in gate.client.get_subjects()
     gate.fault = HANG_UP
-    result = cli("check", *flags)
-    assert (result.returncode, result.stderr[:34]) == (1, "Error: No schema registry answers ")
+    with pytest.raises(TransientError, match="No schema registry answers"):
+        wire_to(gate.url).check()

@@ -5,6 +5,8 @@ import re
 # A field and its value, in JSON that was serialised any number of times or as Python prints it.
 PRIVATE_FIELD = re.compile(rb"""[vV]isibility(?:\\*+["']\s*+:|=)[\s\\u"']++(?i:private|direct)\b""")
 TEXT_FIELD = re.compile(rb"""(?:[cC]ontent|[tT]ext)(?:\\*+["']\s*+:|=)""")
+# Avro has no names, only each string after its length. A status's content is in paragraphs.
+PRIVATE_IN_AVRO = re.compile(rb"\x0cdirect|\x0eprivate")
 
 
 def is_private(visibility: object) -> bool:
@@ -22,3 +24,8 @@ def holds_private(content: bytes) -> bool:
     return b"isibility" in content and bool(
         PRIVATE_FIELD.search(content) and TEXT_FIELD.search(content)
     )
+
+
+def may_hold_private_avro(content: bytes) -> bool:
+    """The same, for a framed payload whose schema we don't have."""
+    return b"<p>" in content and PRIVATE_IN_AVRO.search(content) is not None

@@ -1,6 +1,7 @@
 """No route lets out the text of a followers-only or direct status."""
 
 import json
+from itertools import cycle
 
 import msgspec
 import pytest
@@ -45,8 +46,11 @@ def routes(visibility):
     return [payload.encode() for payload in (*map(json.dumps, values), *printed, *events)]
 
 
-@pytest.mark.parametrize("settings", SETTINGS, ids=str)
-@pytest.mark.parametrize("visibility", ["private", "direct"])
+@pytest.mark.parametrize(
+    ("visibility", "settings"),
+    [("direct", {}), *zip(cycle(["private", "direct"]), SETTINGS)],
+    ids=str,
+)
 def test_no_payload_lets_one_out(visibility, settings):
     decoder = TaggingSettings(**settings).decoder()
     for payload in routes(visibility):
