@@ -20,6 +20,7 @@ from streamner.formats.posts.values import as_id
 from streamner.formats.posts.wrappers import from_json_string, is_json
 
 MAX_ENVELOPES = 8  # each is scanned again as it is opened, so a bound keeps the cost linear
+PLANS_KEPT = 4096
 OPEN_BRACE, OPEN_BRACKET, QUOTE = b'{["'
 
 _decode_items = msgspec.json.Decoder(list[Raw]).decode
@@ -64,7 +65,9 @@ class JsonReader:
             self._rules = [rule for rule in AROUND_POSTS if isinstance(rule, Notice)]
             self._sources = [source.with_text_as_it_is() for source in IN_JSON]
         self._decode = self._object_decoder()
-        self._plan = lru_cache(1024)(self._plan_for)
+        # Names are quickest to look up as they come, but some producers shuffle them.
+        plan_for = lru_cache(PLANS_KEPT)(self._plan_for)
+        self._plan = lru_cache(PLANS_KEPT)(lambda *names: plan_for(frozenset(names)))
 
     def read(self, raw: bytes, context: Context = OUTERMOST) -> list[Post]:
         """The posts in a JSON value that has no white space before it."""
@@ -174,7 +177,7 @@ class JsonReader:
                 raise Refused(Reason.TOO_LARGE)
         return posts
 
-    def _plan_for(self, *members: str) -> Plan:
+    def _plan_for(self, members: frozenset[str]) -> Plan:
         names, wanted = Names(members), self._wanted
         readers = [
             reading.reader(source, names, wanted)

@@ -1,9 +1,9 @@
 """The names of an object's members or of a table's columns, which tell what it may hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from streamner.formats.posts.paths import SLOT, dotted, look_up, undeferred
+from streamner.formats.posts.paths import look_up, parts_of, splits_of, undeferred
 from streamner.formats.posts.values import MISSING
 
 Key = str | int | None  # what to index the values with, if the name is there
@@ -16,7 +16,7 @@ class Names:
 
     missing: frozenset[str] = frozenset()  # the words that stand for no value
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Iterable[str]) -> None:
         self._keys: dict[str, str | int] = {name: name for name in names}
         self.used: set[str | int] = set()  # the keys that some path leads through
 
@@ -35,16 +35,15 @@ class Names:
         return [
             path
             for path in dict.fromkeys(paths.split())
-            if all(self.route(part)[0] is not None for part in SLOT.findall(path) or [path])
+            if all(self.route(part)[0] is not None for part in parts_of(path))
         ]
 
     def route(self, path: str) -> tuple[Key, list[str]]:
         """The key of the longest start of the path that is a name, and the steps that remain."""
-        steps = dotted(path).split(".")
-        for size in range(len(steps), 0, -1):
-            if (key := self.key(".".join(steps[:size]))) is not None:
+        for start, steps in splits_of(path):
+            if (key := self.key(start)) is not None:
                 self.used.add(key)
-                return key, steps[size:]
+                return key, steps
         return None, []
 
     def named(self, path: str | None) -> Callable[[Any], Any] | None:

@@ -10,7 +10,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypedDict
 
 import msgspec
@@ -31,6 +31,19 @@ decode_any = msgspec.json.Decoder(float_hook=Raw).decode
 def dotted(path: str) -> str:
     """The name that a table gives this path's column."""
     return SELECTOR.sub(r".\1", path)
+
+
+@cache
+def parts_of(path: str) -> list[str]:
+    """The paths that it is put together from, or itself."""
+    return SLOT.findall(path) or [path]
+
+
+@cache
+def splits_of(path: str) -> list[tuple[str, list[str]]]:
+    """Each start of it, longest first, with the steps that remain."""
+    steps = dotted(path).split(".")
+    return [(".".join(steps[:size]), steps[size:]) for size in range(len(steps), 0, -1)]
 
 
 def look_up(value: Any, path: str) -> Any:
@@ -82,7 +95,7 @@ def decoder_of(
 ) -> Callable[[bytes], Members]:
     """Decodes these members of an object and skips the rest. Each may be of any type."""
     tree: Tree = {}
-    for part in [part for path in paths for part in SLOT.findall(path) or [path]]:
+    for part in [part for path in paths for part in parts_of(path)]:
         branch = tree
         for step in part.split("."):
             name, selects, _ = step.partition("[")

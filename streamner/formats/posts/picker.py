@@ -14,6 +14,7 @@ our own declarations become code.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -24,6 +25,8 @@ from streamner.formats.posts.values import as_word
 
 Conditions = Mapping[str, Callable[[str], object]]  # a test of the text at each path
 Pick = Callable[[Any], tuple[Any, ...] | None]  # is given an object's members, or a row
+
+_compile = lru_cache(1024)(compile)
 
 
 class Field(msgspec.Struct):
@@ -39,7 +42,8 @@ def picker(names: Names, fields: Sequence[Field], when: Conditions) -> Pick:
         word = code.field(Field(path, as_word))
         code.lines.append(f"if not {code.constant(test)}({word} or ''): return None")
     found = "".join(f"{code.field(field)}, " for field in fields)
-    exec("\n    ".join(["def pick(values):", *code.lines, f"return ({found})"]), code.globals)
+    text = "\n    ".join(["def pick(values):", *code.lines, f"return ({found})"])
+    exec(_compile(text, "<picker>", "exec"), code.globals)
     return code.globals["pick"]  # type: ignore[no-any-return]
 
 

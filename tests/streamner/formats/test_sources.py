@@ -3,6 +3,8 @@
 import copy
 import json
 from datetime import UTC, datetime
+from itertools import permutations
+from unittest.mock import Mock
 
 import msgspec
 import pandas as pd
@@ -10,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamner.formats.posts import STANDARD_FIELDS, Decoder, Post, Reason, Refused, Wanted
+from streamner.formats.posts import STANDARD_FIELDS, Decoder, Post, Reason, Refused, Wanted, reading
 from streamner.formats.posts.values import in_utc
 from tests.fuzz.targets import read_file
 
@@ -120,6 +122,14 @@ def test_json_that_was_serialised_again_reads_the_same(name):
     once, twice = json.dumps(payload), json.dumps(json.dumps(payload))
     for wrapped in once, twice, [once], {"payload": twice}:
         assert decode(wrapped) == decode(payload)
+
+
+def test_members_in_any_order_share_one_reader(monkeypatch):
+    monkeypatch.setattr(reading, "reader", reader := Mock(wraps=reading.reader))
+    decoder = Decoder()
+    posts = [decode(dict(members), decoder) for members in permutations(V1.items())]
+    assert posts == [posts[0]] * 24
+    assert reader.call_count == len({call.args[0].marks for call in reader.call_args_list})
 
 
 UNNEEDED = ["user", "created_at", "lang", "id", "account", "includes", "referenced_tweets", "data"]
