@@ -1,7 +1,8 @@
 """How soon either client notices a fault, in milliseconds."""
 
-# A dead member's partitions wait for this long, and for one heartbeat of the others.
-SESSION_TIMEOUT = 10_000
+# A dead member's partitions wait for this long, and for one heartbeat of the others. Any less, and
+# the group would also rebalance whenever Kafka replaces a coordinator, which takes up to 10 s.
+SESSION_TIMEOUT = 12_000
 HEARTBEAT_INTERVAL = 1_000
 # Its open transaction holds readers up for this long, and for up to 10 s until a broker looks.
 TRANSACTION_TIMEOUT = 4_000

@@ -14,6 +14,7 @@ from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
 
 TUNING = {
+    "api.version.request.timeout.ms": 1_000,  # a frozen broker accepts connections, and no more
     "client.id": "streamner",
     "coordinator.query.interval.ms": timings.METADATA_AGE,
     "heartbeat.interval.ms": timings.HEARTBEAT_INTERVAL,

@@ -103,7 +103,8 @@ class TransactionalProducer(Producer):
 
     @own_errors()
     def commit(self) -> None:
-        self._client.commit_transaction(self._patience)
+        """A new producer finds a new coordinator sooner than this one would."""
+        self._client.commit_transaction(min(self.timeout, self._patience))
 
     def close(self) -> None:
         with suppress(KafkaException):  # if one is open, since readers would wait for it to expire
