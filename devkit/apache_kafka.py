@@ -172,6 +172,9 @@ class Kafka:
         coordinator = self.transaction_coordinator(transactional_id)
         return probe.transaction_state(coordinator, transactional_id) == "Ongoing"
 
+    def ending_transactions(self):
+        return set().union(*map(probe.ending_transactions, self._live().values()))
+
     def stable_offsets(self, topic):
         """How far a read-committed consumer can read, in each partition whose leader answers."""
         leaders = {(topic, number): broker for number, broker in self.leaders(topic).items()}

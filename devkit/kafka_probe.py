@@ -8,7 +8,11 @@ import socket
 import time
 from typing import NamedTuple
 
-from kafka.protocol.admin import AlterClientQuotasRequest, DescribeTransactionsRequest
+from kafka.protocol.admin import (
+    AlterClientQuotasRequest,
+    DescribeTransactionsRequest,
+    ListTransactionsRequest,
+)
 from kafka.protocol.consumer import FetchRequest, ListOffsetsRequest, OffsetFetchRequest
 from kafka.protocol.metadata import FindCoordinatorRequest, MetadataRequest
 from kafka.protocol.parser import KafkaProtocol
@@ -19,6 +23,7 @@ GROUP, TRANSACTION = 0, 1  # the kinds of coordinator
 LATEST = -1
 READ_COMMITTED = 1
 TRANSACTIONAL_ID_NOT_FOUND = 105
+ENDING = ["PrepareCommit", "PrepareAbort"]
 
 
 class Replicas(NamedTuple):
@@ -89,6 +94,18 @@ def transaction_state(broker, transactional_id):
         is_unused = found.error_code == TRANSACTIONAL_ID_NOT_FOUND
         return "Unused" if is_unused else found.transaction_state
     return None
+
+
+def ending_transactions(broker):
+    """The id and start of each that this broker has agreed to end, and has yet to mark as ended."""
+    listed = _ask(broker, ListTransactionsRequest(version=0, state_filters=ENDING))
+    ids = [found.transactional_id for found in listed.transaction_states] if listed else []
+    answer = ids and _ask(broker, DescribeTransactionsRequest(version=0, transactional_ids=ids))
+    return {
+        (found.transactional_id, found.transaction_start_time_ms)
+        for found in (answer.transaction_states if answer else ())
+        if found.transaction_state in ENDING
+    }
 
 
 def batch_of_one(key, value, producer_id, sequence):

@@ -26,6 +26,7 @@ from devkit import kafka_probe as probe
 from devkit.apache_kafka import wait_until
 
 INTERVAL = 0.2  # seconds between two posts to a partition, and between two looks at the cluster
+SLOW_TO_END = 1  # seconds; it takes milliseconds in a healthy cluster
 FIRST_ID = 10**9  # clear of the numbers of any other posts in the topic
 KEY_PREFIX = b"trickle"
 KEYS_PER_PARTITION = 8  # so that the outputs spread over every partition too
@@ -162,11 +163,14 @@ class Trickle(contextlib.AbstractContextManager):
         return leader and probe.append(leader, self._pipeline.input, partition, batch)
 
     def _watch_cluster(self):
-        pipeline, was_serving = self._pipeline, False
+        """A transaction that the brokers are slow to end blocks readers, whatever clients do."""
+        pipeline, was_serving, ending = self._pipeline, False, {}
         topics = pipeline.input, pipeline.output, pipeline.dead
         while not self._closing.wait(INTERVAL):
             asked = time.monotonic()
-            is_serving = self._kafka.is_serving(topics, pipeline.group)
+            ending = {each: ending.get(each, asked) for each in self._kafka.ending_transactions()}
+            is_stuck = asked - min(ending.values(), default=asked) > SLOW_TO_END
+            is_serving = not is_stuck and self._kafka.is_serving(topics, pipeline.group)
             if is_serving and not was_serving:
                 self._serving.append([asked, math.inf])
             elif was_serving and not is_serving:
