@@ -11,12 +11,12 @@ import msgspec
 from streamner.daemon.broker.contract import (
     FencedError,
     Fetched,
+    MissingTopicError,
     OffsetGoneError,
     Partition,
     TooLargeError,
     Topic,
 )
-from streamner.errors import StreamnerError
 
 KAFKAS_LIMIT = 1_048_588
 WEEK = 7 * 24 * 3600
@@ -80,8 +80,8 @@ class MemoryBroker:
     def producer(self, largest):
         return nullcontext(MemoryProducer(self._cluster))
 
-    def transactional_producer(self, largest, transactional_id):
-        return nullcontext(MemoryProducer(self._cluster, transactional_id))
+    def transactional_producer(self, largest, transactional_id, least_timeout=0):
+        return nullcontext(MemoryProducer(self._cluster, transactional_id, max(4, least_timeout)))
 
 
 class MemoryTopics:
@@ -92,7 +92,7 @@ class MemoryTopics:
         cluster = self._cluster
         cluster.reached("describe")
         if missing := set(needs) - set(cluster.limits):
-            raise StreamnerError(f"Topic {min(missing)} does not exist.")
+            raise MissingTopicError(f"Topic {min(missing)} does not exist.")
         names = [partition.topic for partition in cluster.logs]
         return {name: Topic(names.count(name), cluster.identities[name]) for name in needs}
 
@@ -159,6 +159,7 @@ class MemoryMember(MemoryReader):
             self._unaware.assigned(self._share)
             self._unaware = None
         if not self._positions:
+            self._cluster.reached("unplaced")
             return Fetched([], {})
         self._cluster.reached("read")
         before, fetched = dict(self._positions), super().poll(max_records)
@@ -168,9 +169,8 @@ class MemoryMember(MemoryReader):
 
 
 class MemoryProducer:
-    timeout = 4
-
-    def __init__(self, cluster, transactional_id=None):
+    def __init__(self, cluster, transactional_id=None, timeout=None):
+        self.timeout = timeout
         self._cluster = cluster
         self._id = transactional_id
         self._unwritten = []

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from itertools import compress
 from operator import sub
 
-import msgspec
-
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter, excess_of
 from streamner.daemon.records import Limits, Outgoing, Record
 from streamner.daemon.wire.bare import BARE, Wire
@@ -114,8 +112,8 @@ class Batch:
     def _refuse(self, record: Record, reason: str, message: str) -> None:
         private = not self._include_private and self._holds_private(record)
         message += " (the payload is left out, since it holds a private status)" if private else ""
-        letter = dead_letter(record, reason, message, self._limits.dead_letter)
-        self.dead_letters.append(msgspec.structs.replace(letter, value=b"") if private else letter)
+        limit = self._limits.dead_letter
+        self.dead_letters.append(dead_letter(record, reason, message, limit, withheld=private))
         self.outcomes[DEAD_LETTERED, reason] += 1
         self.first_refused.setdefault(reason, record)
 

@@ -62,12 +62,16 @@ def excess_of(record: Record, posts: int) -> tuple[str, str] | None:
     return None
 
 
-def dead_letter(record: Record, reason: str, message: str, limit: int) -> Outgoing:
+def dead_letter(
+    record: Record, reason: str, message: str, limit: int, *, withheld: bool = False
+) -> Outgoing:
     """To fit the limit, it loses the end of the payload, and then its key and headers."""
     whole = original(record)
     diagnosis = Diagnosis(record.topic, record.partition, record.offset, reason, message, version=1)
     if isinstance(record.value, Unread):
         diagnosis.cut = record.value.size
+    elif withheld:
+        diagnosis.cut, whole.value = len(whole.value), b""
     if (letter := diagnosis.attached_to(whole)).size() <= limit:
         return letter
     diagnosis.cut = diagnosis.cut or len(whole.value)

@@ -113,7 +113,8 @@ def test_event_hubs_limits_can_be_set_and_no_request_passes_its_size(bare_pipeli
     limits = "max_request_size=1046528,connections_max_idle_ms=180000,request_timeout_ms=60000"
     sizes = 1_040_000, 1_046_400
     pipeline.send({"value": str(size), "headers": [("h", bytes(size))]} for size in sizes)
-    pipeline.serve(client=limits).handled(2)
+    limits += ",socket_timeout_ms=60000" * (pipeline.client_library == "librdkafka")
+    pipeline.serve(client=limits, delivery="exactly-once").handled(2)
 
     [letter] = pipeline.read(pipeline.dead)
     assert pipeline.texts() == ["1040000"]

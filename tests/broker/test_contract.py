@@ -179,7 +179,7 @@ def test_an_offset_that_a_partition_does_not_hold_is_reported(rig):
 
 
 def test_too_large_a_record_is_named_and_undoes_only_a_transaction(rig, transactional_id):
-    [large] = outgoing(bytes(2 * SMALL_LIMIT))
+    large = Outgoing(b"a", None, [("h", bytes(2 * SMALL_LIMIT))])
     with rig.member() as member:
         with rig.sink(member, transactional_id) as sink, pytest.raises(TooLargeError) as refusal:
             deliver(sink, {rig.first: 1}, {rig.output: outgoing(b"A"), rig.small: [large]})

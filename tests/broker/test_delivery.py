@@ -178,7 +178,7 @@ def test_a_refused_write_ends_the_process_with_nothing_committed(bare_pipeline, 
 
 
 def test_a_topic_that_goes_missing_ends_the_process(pipeline, cli):
-    daemon = pipeline.serve().ready()
+    daemon = pipeline.serve(broker_timeout=3).ready()
     pipeline.kafka.admin.delete_topics([pipeline.output])[pipeline.output].result()
 
     message = f"Error: Topic {pipeline.output} does not exist: create it, or name another."

@@ -15,7 +15,7 @@ from unittest.mock import MagicMock, patch
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
+from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 from kafka.consumer.fetcher import Fetcher
 from kafka.net.compat import KafkaNetClient
 from kafka.producer.sender import Sender
@@ -203,6 +203,18 @@ def test_departed_brokers(kafka, silent_port):
             return request.failed() and network._manager.connection_delay(SILENT_ID) > 0
 
     assert (gives_up(KafkaNetClient), gives_up(Network)) == (False, True)
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(KafkaConsumer, 5), (ConsumerClient, 9)])
+def test_stale_offsets(pipeline, kind, expected):
+    first = TopicPartition(pipeline.input, 0)
+    where = {"bootstrap_servers": pipeline.kafka.address, "group_id": pipeline.group}
+    with contextlib.closing(kind(**where)) as consumer:
+        consumer.commit({first: OffsetAndMetadata(5)})
+        with pytest.raises(errors.KafkaTimeoutError):
+            consumer.committed(first, timeout_ms=0)
+        consumer.commit({first: OffsetAndMetadata(9)})
+        assert consumer.committed(first) == expected
 
 
 @pytest.mark.parametrize(("kind", "is_mended"), [(KafkaConsumer, False), (ConsumerClient, True)])

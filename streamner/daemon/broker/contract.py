@@ -78,6 +78,10 @@ class FencedError(BrokerError):
     """The transaction has expired, or another producer has taken its id."""
 
 
+class MissingTopicError(StreamnerError):
+    pass
+
+
 class ForbiddenError(StreamnerError):
     """We lack a permission."""
 
@@ -86,7 +90,7 @@ class Topics(Protocol):
     """Questions that any broker can answer, so that one which is silent does not delay them."""
 
     def describe(self, needs: Mapping[str, Operation]) -> dict[str, Topic]:
-        """A topic that is missing, or that forbids its operation, is incurable."""
+        """Raises `MissingTopicError`, or `ForbiddenError` if one forbids its operation."""
 
     def size_limit(self, topic: str) -> int:
         """The largest record that a topic takes; Kafka's default, if we may not ask."""
@@ -182,6 +186,6 @@ class Broker(Protocol):
         """Closing abandons whatever is unconfirmed."""
 
     def transactional_producer(
-        self, largest: Sizes, transactional_id: str
+        self, largest: Sizes, transactional_id: str, least_timeout: float = 0
     ) -> AbstractContextManager[TransactionalProducer]:
         """Opening ends the id's last holder, and its transaction. Closing tries to abort ours."""

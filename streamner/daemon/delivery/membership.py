@@ -4,17 +4,22 @@ from contextlib import suppress
 
 import structlog
 
+from streamner.daemon.broker import timings
 from streamner.daemon.broker.contract import BrokerError, Partition, Topics
 from streamner.daemon.metrics import Metrics
+from streamner.daemon.settings import Settings
 
 log = structlog.get_logger()
 
 
 class Membership:
-    def __init__(self, group: str, metrics: Metrics) -> None:
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self.share: list[Partition] | None = None  # None from a revocation to the next assignment
         self.changes = 0
-        self._group = group
+        given = {name.replace(".", "_"): value for name, value in settings.client.items()}
+        slowest_member = float(given.get("max_poll_interval_ms", timings.MAX_POLL_INTERVAL))
+        self.longest_rebalance = (slowest_member + timings.SESSION_TIMEOUT) / 1000
+        self._group = settings.group_id
         self._metrics = metrics
         self._member_id = ""
         self._ghosts: set[str] = set()

@@ -46,7 +46,7 @@ class Connector:
         self.settings = settings
         self.metrics = metrics
         self.transactional_id = transactional_id if settings.delivery == "exactly-once" else None
-        self.membership = Membership(settings.group_id, metrics)
+        self.membership = Membership(settings, metrics)
         self.start = Start(broker, settings)
         self.limits = SizeLimits(settings, broker.request_limit)
         self.pace = Pace(settings.batch_size)
@@ -68,7 +68,9 @@ class Connector:
 
     def producer(self) -> AbstractContextManager[Producer]:
         if self.transactional_id:
-            return self.broker.transactional_producer(self.limits.largest, self.transactional_id)
+            return self.broker.transactional_producer(
+                self.limits.largest, self.transactional_id, self.pace.transaction_seconds
+            )
         return self.broker.producer(self.limits.largest)
 
 
@@ -118,11 +120,13 @@ class Session:
         except BrokerError as error:
             if isinstance(error, TooLargeError):
                 connector.limits.learn(error)
-            if isinstance(error, FencedError) and isinstance(sink, TransactionalSink):
-                self._blame_another_instance(time.monotonic() - started < sink.producer.timeout)
+            expired = time.monotonic() - started >= sink.timeout
+            if isinstance(error, FencedError) and not expired and not connector.has_failed:
+                raise self._id_taken() from None
             connector.has_failed = True
             connector.pace.after(records, started, sink.producer.paused_until(), failed=True)
-            raise DeliveryError(str(error)) from error
+            note = "; the transaction outlasted the client's transaction_timeout_ms" * expired
+            raise DeliveryError(f"{error}{note}") from error
         connector.has_failed &= not records
         connector.pace.after(records, started, sink.producer.paused_until(), failed=False)
         self._source.committed(offsets)
@@ -136,11 +140,9 @@ class Session:
             self._lag_due = time.monotonic() + CHECK_SECONDS
         return self._source.is_reading
 
-    def _blame_another_instance(self, in_time: bool) -> None:
+    def _id_taken(self) -> StreamnerError:
         """Expiry fences a producer too, and so can a late request from our own last one."""
-        if in_time and not self._connector.has_failed:
-            raise StreamnerError(
-                "Another instance has taken the transactional id "
-                f"{self._connector.transactional_id}: if both are meant to run, give each its own "
-                "transactional_id."
-            ) from None
+        return StreamnerError(
+            f"Another instance has taken the transactional id {self._connector.transactional_id}"
+            ": if both are meant to run, give each its own transactional_id."
+        )

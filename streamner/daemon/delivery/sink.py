@@ -1,6 +1,7 @@
 """The output: writing records, and the two ways of committing the input behind them."""
 
 import bisect
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
@@ -31,16 +32,21 @@ class Sink:
         producer: Producer,
         reader: Reader,
         topics: Mapping[str, Topic],
-        timeout: float,
+        patience: float,
         while_waiting: Callable[[], None] = lambda: None,
     ) -> None:
         self.producer = producer
         self._reader = reader
         self._topics = topics
-        self._timeout = timeout
+        self._patience = patience
         self._while_waiting = while_waiting
         self._partitioner = Partitioner()
         self._bookmarks: Bookmarks = {}
+
+    @property
+    def timeout(self) -> float:
+        """The seconds in which a batch must be committed."""
+        return math.inf
 
     def begin(self, offsets: Offsets) -> None:
         """Of what will be published next. `commit` ends it."""
@@ -71,8 +77,8 @@ class Sink:
         while not self.producer.confirm(POLL_SECONDS):
             self._while_waiting()
             since = max(since, self.producer.paused_until())
-            if time.monotonic() - since > self._timeout:
-                raise BrokerError(f"The output was not confirmed in {self._timeout:g} s")
+            if time.monotonic() - since > self._patience:
+                raise BrokerError(f"The output was not confirmed in {self._patience:g} s")
 
 
 class TransactionalSink(Sink):
@@ -80,6 +86,10 @@ class TransactionalSink(Sink):
 
     producer: TransactionalProducer
     _reader: Member
+
+    @property
+    def timeout(self) -> float:
+        return self.producer.timeout
 
     def begin(self, offsets: Offsets) -> None:
         """The offsets go first, since a quota may pause the producer after the records."""

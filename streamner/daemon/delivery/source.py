@@ -4,7 +4,6 @@ import time
 
 import structlog
 
-from streamner.daemon.broker import timings
 from streamner.daemon.broker.contract import (
     BrokerError,
     Fetched,
@@ -21,7 +20,6 @@ from streamner.daemon.metrics import Metrics
 
 log = structlog.get_logger()
 
-LONGEST_REBALANCE = (timings.MAX_POLL_INTERVAL + timings.SESSION_TIMEOUT) / 1000
 NOTHING = Fetched([], {})
 
 
@@ -35,6 +33,7 @@ class Source:
         self._watch = watch
         self._metrics = metrics
         self._placed_in: int | None = None  # the change of membership that the offsets belong to
+        self._has_polled = True  # since the last placing; only a poll tells of an expulsion
         self._reading_at = time.monotonic()
         self._positions: Offsets = {}
         self._committed: Offsets = {}
@@ -52,14 +51,14 @@ class Source:
         """
         trouble = "The group has not finished rebalancing"
         try:
-            if self._membership.share is not None and not self.is_reading:
+            if self._membership.share is not None and self._has_polled and not self.is_reading:
                 self._place(self._membership.share)
                 return Fetched([], self._uncommitted())  # so that no output precedes all offsets
         except TransientError as error:  # as while the last owner's transaction is still open
             trouble = str(error)
         records, positions = self._poll(max_records)
         if not self.is_reading:
-            if time.monotonic() - self._reading_at > LONGEST_REBALANCE:
+            if time.monotonic() - self._reading_at > self._membership.longest_rebalance:
                 raise BrokerError(trouble)
             return NOTHING
         self._reading_at = time.monotonic()
@@ -91,6 +90,7 @@ class Source:
         return dict(self._positions.items() - self._committed.items())
 
     def _poll(self, max_records: int) -> Fetched:
+        self._has_polled = True
         try:
             return self._member.poll(max_records)
         except OffsetGoneError as error:
@@ -101,13 +101,14 @@ class Source:
         return NOTHING
 
     def _place(self, share: list[Partition]) -> None:
-        committed = self._start.offsets(self._member, share, self._watch.seen)
-        unsure = [p for p in share if p in self._doubted or p not in committed]
-        self._committed, self._positions, self._gaps = committed, dict(committed), {}
-        for partition, extent in self._member.extents(unsure).items():
-            offset = self._positions.setdefault(partition, extent.start)
-            if not extent.start <= offset <= extent.stop:
-                self._positions[partition] = extent.start
-                self._gaps[partition] = range(offset, extent.start)
+        if not self._watch.refresh(0):  # a topic made anew must not be taken for lost offsets
+            raise TransientError("The topics can't be looked up")
+        places = self._start.places(self._member, share, self._watch.seen, self._doubted)
+        self._committed, self._positions = places
+        self._gaps = {
+            partition: range(offset, self._positions[partition])
+            for partition, offset in self._committed.items()
+            if offset != self._positions[partition]
+        }
         self._member.read_from(self._positions)
-        self._placed_in = self._membership.changes
+        self._placed_in, self._has_polled = self._membership.changes, False

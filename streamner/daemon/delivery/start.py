@@ -1,9 +1,11 @@
-"""Where a group starts when it has no offsets: because it is new, or because they have expired."""
+"""Where reading starts, above all when the group is new or its offsets no longer hold."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from streamner.daemon.broker.contract import (
+    Bookmarks,
     Broker,
     ForbiddenError,
     Offsets,
@@ -18,18 +20,46 @@ from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
 
 
+class Places(NamedTuple):
+    committed: Offsets
+    positions: Offsets  # to read from
+
+
 class Start:
     """It outlives connections, so as to tell a topic that was made anew from lost offsets."""
 
     def __init__(self, broker: Broker, settings: Settings) -> None:
         self._broker = broker
         self._settings = settings
+        self._must_not_guess = settings.start_from is None and settings.delivery == "exactly-once"
         self._identities: dict[str, str] = {}  # when the group's offsets were last looked up
 
-    def offsets(
+    def places(
+        self,
+        reader: Reader,
+        share: Sequence[Partition],
+        topics: dict[str, Topic],
+        doubted: Container[Partition],
+    ) -> Places:
+        """A partition with no offset, or a doubted one that lacks it, is read from its start."""
+        bookmarks = self._bookmarks(reader, share, topics)
+        committed = {partition: bookmark.offset for partition, bookmark in bookmarks.items()}
+        positions = dict(committed)
+        unsure = [p for p in share if p in doubted or p not in committed]
+        for partition, extent in reader.extents(unsure).items():
+            offset = committed.get(partition, extent.start)
+            if offset > extent.stop and bookmarks[partition].identity and self._must_not_guess:
+                raise UsageError(
+                    f"{partition} has lost its end, and is now shorter than the group's offset: "
+                    "move that offset to the first record that was not published, or set "
+                    "start_from to earliest, which publishes its posts again."
+                )
+            positions[partition] = offset if extent.start <= offset <= extent.stop else extent.start
+        return Places(committed, positions)
+
+    def _bookmarks(
         self, reader: Reader, share: Sequence[Partition], topics: dict[str, Topic]
-    ) -> Offsets:
-        """Those that the group has committed. Any other partition is read from its beginning."""
+    ) -> Bookmarks:
         identities = {name: topics[name].identity for name in self._settings.input_topic}
         bookmarks = reader.bookmarks(share)
         if share and not bookmarks and self._identities in ({}, identities):
@@ -37,7 +67,7 @@ class Start:
             bookmarks = reader.bookmarks(share)
         if bookmarks or not self._identities:
             self._identities = identities
-        return {p: at.offset for p, at in bookmarks.items() if not is_stale(at, topics[p.topic])}
+        return {p: at for p, at in bookmarks.items() if not is_stale(at, topics[p.topic])}
 
     def _begin(self, reader: Reader, share: Sequence[Partition], topics: dict[str, Topic]) -> None:
         settings = self._settings
@@ -52,9 +82,13 @@ class Start:
                 raise TransientError("The member with the first partition chooses the start")
             ends = {p: extent.stop for p, extent in reader.extents(inputs).items()}
             reader.commit(bookmarks_of(ends, topics))
-        unasked = settings.start_from is None and settings.delivery == "exactly-once"
         # Asked twice, since another member may commit its first batch in between.
-        if unasked and group_is_blank() and self._has_output(topics) and group_is_blank():
+        if (
+            self._must_not_guess
+            and group_is_blank()
+            and self._has_output(topics)
+            and group_is_blank()
+        ):
             raise UsageError(
                 f"Group {settings.group_id} has no offsets, perhaps because they have expired, and "
                 f"{settings.output_topic} is not empty: set start_from to earliest, which may "

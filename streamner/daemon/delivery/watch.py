@@ -7,6 +7,7 @@ from streamner.daemon.broker.contract import (
     Bookmark,
     Bookmarks,
     BrokerError,
+    MissingTopicError,
     Offsets,
     Operation,
     Topic,
@@ -47,7 +48,7 @@ class Watch:
             return True
         try:
             seen = check_topics(self._topics, self._settings)
-        except TransientError:
+        except (TransientError, MissingTopicError):  # it may be about to be made anew
             if time.monotonic() - self.answered_at > self._settings.broker_timeout:
                 raise
             return False

@@ -63,6 +63,8 @@ def test_a_private_status_is_counted_and_reaches_neither_topic(annotator):
 
     assert (batch.outputs, batch.outcomes[PRIVATE]) == ([], 1)
     assert sorted(letter.value for letter in batch.dead_letters) == [b"", b"", b"{public"]
+    is_cut = ["streamner.cut" in dict(letter.headers) for letter in batch.dead_letters]
+    assert is_cut == [not letter.value for letter in batch.dead_letters], "replay would send them"
 
 
 @given(st.binary(max_size=20_000), KEYS, HEADERS)

@@ -39,6 +39,8 @@ def test_either_librarys_names_reach_the_client_that_they_are_for():
         ("debug", "all", "streamner itself sets"),
         ("sesion_timeout_ms", 1, 'No such configuration property: "sesion.timeout.ms"'),
         ("compression_type", "zip", 'Invalid value "zip"'),
+        ("queue_buffering_max_messages", 50, "streamner itself sets"),
+        ("session_timeout_ms", 200_000, "max.poll.interval.ms"),
         ("linger_ms", "soon", "librdkafka refuses"),
     ],
 )

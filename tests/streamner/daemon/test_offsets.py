@@ -5,7 +5,13 @@ import time
 import pytest
 
 from devkit.pipeline import tweets
-from streamner.daemon.broker.contract import Bookmark, BrokerError, Partition, TransientError
+from streamner.daemon.broker.contract import (
+    Bookmark,
+    BrokerError,
+    Partition,
+    TooLargeError,
+    TransientError,
+)
 from streamner.daemon.dead_letters import dead_letter
 from streamner.daemon.records import Outgoing
 from streamner.daemon.replay import DOUBTFUL, REPLAYED, replay_dead_letters
@@ -28,6 +34,50 @@ def test_a_topic_made_anew_is_read_whole_and_once(rig, delivery, start_from, off
     rig.script("connect", None, None if offsets_survive else rig.committed["streamner"].clear)
     rig.serve(delivery=delivery, start_from=start_from)
     assert rig.texts() == tweets(8)
+
+
+def test_a_topic_that_is_made_anew_at_once_and_empty_is_not_taken_for_expiry(rig):
+    def empty_it():
+        rig.create_topics(INPUT.topic, partitions=1)
+        rig.committed["streamner"].clear()
+
+    rig.send("old")
+    rig.script("idle", empty_it, lambda: rig.send("new"))
+    rig.serve(delivery="exactly-once")
+    assert rig.texts() == ["old", "new"]
+
+
+def test_a_topic_may_be_missing_for_a_while_before_it_is_made_anew(rig):
+    def delete():
+        del rig.limits[INPUT.topic]
+        rig.committed["streamner"].clear()
+        rig.script("describe", None, lambda: make_anew(rig, ["new"]))
+        rig.clock.sleep(5)
+
+    rig.script("idle", delete, *[None] * 2)
+    rig.serve(start_from="latest")
+    assert rig.texts() == ["new"]
+
+
+def test_a_partition_that_has_lost_its_end_is_not_published_again_unasked(rig):
+    rig.send(*tweets(3))
+    rig.committed["streamner"][INPUT] = Bookmark(4, rig.identities[INPUT.topic])
+    with pytest.raises(UsageError, match="tweets-0 has lost its end"):
+        rig.serve(delivery="exactly-once")
+    rig.serve(delivery="exactly-once", start_from="earliest")
+    assert rig.texts() == tweets(3)
+
+
+def test_a_member_whose_first_commit_fails_polls_so_that_it_can_rejoin(rig):
+    def refuse():
+        rig.script("commit", refuse)
+        raise BrokerError("expelled")
+
+    rig.send("hello")
+    rig.script("commit", refuse)
+    rig.script("unplaced", None, rig._scripts["commit"].clear)
+    rig.serve()
+    assert (rig.texts(), len(rig.delays())) == (["hello"], 1)
 
 
 @pytest.mark.parametrize("identity", ["", "another-cluster/id", "set by some tool"])
@@ -132,6 +182,18 @@ def test_replay_trusts_offsets_that_it_has_and_renews_them_all(rig):
     assert letters.replay() == {}
     letters.write(2 * WEEK, Partition(DEAD.topic, 1))
     assert letters.replay() == {REPLAYED: 1}
+
+
+def test_a_letter_that_is_refused_does_not_make_replay_repeat_those_before_it(rig):
+    letters = Letters(rig)
+    letters.write(60)
+    rig.logs[INPUT][0].value *= 1000
+    letters.write(60)
+    rig.limits[INPUT.topic] = 2000
+    for _ in range(2):
+        with pytest.raises(TooLargeError):
+            letters.replay()
+    assert len(rig.logs[INPUT]) == 2
 
 
 def test_replay_doubts_every_letter_if_even_the_daemons_offsets_are_gone(rig):

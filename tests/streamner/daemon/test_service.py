@@ -135,6 +135,21 @@ def test_a_quotas_pause_is_waited_out_and_shrinks_the_batches(rig):
     assert (rig.texts(), rig.delays()) == (tweets(106), [])
 
 
+def test_a_record_that_a_quota_holds_up_gets_a_longer_transaction(rig):
+    def expire_unless_it_may_last_a_minute():
+        rig.paused_until = rig.clock.now + 10
+        rig.clock.sleep(10)
+        if rig.holders["id"].timeout < 60:
+            rig.script("confirm", expire_unless_it_may_last_a_minute)
+            raise FencedError("expired")
+
+    rig.send("a page", "of posts")
+    rig.script("confirm", expire_unless_it_may_last_a_minute)
+    rig.serve(delivery="exactly-once", transactional_id="id")
+    assert (rig.texts(), rig.holders["id"].timeout) == (["a page", "of posts"], 80)
+    assert "transaction_timeout_ms" in rig.events("connection failed")[0]["error"]
+
+
 def test_output_that_is_never_confirmed_fails_after_the_timeout(rig):
     rig.send("hello")
     rig.script("confirm", *[lambda: rig.clock.sleep(10) or True] * 2)
@@ -143,7 +158,7 @@ def test_output_that_is_never_confirmed_fails_after_the_timeout(rig):
 
 
 def test_a_silent_broker_is_borne_with_until_the_timeout(rig):
-    rig.script("describe", None, *[TransientError("silence")] * 3)
+    rig.script("describe", None, None, *[TransientError("silence")] * 3)
     rig.script("idle", *[lambda: rig.clock.sleep(4)] * 3)
     rig.serve(broker_timeout=10)
     assert rig.delays() == [0.25]

@@ -50,9 +50,12 @@ class KafkaPython:
 
     @contextmanager
     def transactional_producer(
-        self, largest: Sizes, transactional_id: str
+        self, largest: Sizes, transactional_id: str, least_timeout: float = 0
     ) -> Iterator[TransactionalProducer]:
         options = self._producer_options(largest) | {"transactional_id": transactional_id}
+        options["transaction_timeout_ms"] = max(
+            options["transaction_timeout_ms"], int(least_timeout * 1000)
+        )
         with connect(ProducerClient, options) as client:
             producer = TransactionalProducer(client, self._timeout)
             try:

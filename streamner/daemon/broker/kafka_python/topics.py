@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource, MemberToRemove
 
-from streamner.daemon.broker.contract import ForbiddenError, Operation, Topic
+from streamner.daemon.broker.contract import ForbiddenError, MissingTopicError, Operation, Topic
 from streamner.daemon.broker.kafka_python.failures import own_errors
-from streamner.errors import StreamnerError
 
 DEFAULT_LIMIT = 1_048_588  # Kafka's own max.message.bytes
 DEFAULT_RETENTION_MINUTES = 7 * 24 * 60
@@ -24,7 +23,7 @@ class Topics:
         for topic in self._admin.describe_topics(list(needs)):
             name, error = topic["name"], errors.for_code(topic["error_code"])
             if error is errors.UnknownTopicOrPartitionError:
-                raise StreamnerError(f"Topic {name} does not exist: create it, or name another.")
+                raise MissingTopicError(f"Topic {name} does not exist: create it, or name another.")
             allowed = topic.get("authorized_operations") or needs.values()  # old brokers don't say
             if error is errors.TopicAuthorizationFailedError or needs[name] not in allowed:
                 raise ForbiddenError(f"Not authorised for topic {name}: grant {needs[name]} on it.")
@@ -48,10 +47,14 @@ class Topics:
         self._cluster._coordinators.clear()  # the admin client would never look for it again
         self._admin.remove_group_members(group, [MemberToRemove(member_id)])
 
+    @own_errors()
     def _setting(self, kind: str, name: str, setting: str) -> int | None:
+        """None if the brokers will not say."""
         try:
             resource = ConfigResource(kind, name, [setting])
             configs = self._admin.describe_configs([resource], config_filter="all")
             return int(configs[kind][name][setting]["value"])
+        except errors.RetriableError:
+            raise
         except (errors.KafkaError, KeyError):
             return None

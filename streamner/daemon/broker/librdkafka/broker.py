@@ -7,8 +7,11 @@ from typing import Any
 from streamner.daemon.broker.contract import Broker, Listener, Reader, Sizes, Topics
 from streamner.daemon.broker.librdkafka.consumer import Member
 from streamner.daemon.broker.librdkafka.options import (
+    check_options,
+    connection_options,
     consumer_options,
     producer_options,
+    transactional_options,
     users_options,
 )
 from streamner.daemon.broker.librdkafka.producer import Producer, TransactionalProducer
@@ -17,6 +20,7 @@ from streamner.daemon.settings import Settings
 
 class Librdkafka:
     def __init__(self, settings: Settings, helper: Broker) -> None:
+        check_options(settings)
         limit: Any = users_options(settings).get("message.max.bytes")
         self.request_limit: int | None = limit and int(limit)
         self._settings = settings
@@ -30,20 +34,24 @@ class Librdkafka:
 
     @contextmanager
     def member(self, listener: Listener) -> Iterator[Member]:
-        options, topics = consumer_options(self._settings), self._settings.input_topic
+        options = consumer_options(self._settings) | connection_options(self._settings)
+        topics = self._settings.input_topic
         with self._helper.reader(self._settings.group_id) as spare:
             member = Member(options, self._settings.broker_timeout, topics, listener, spare)
             with closing(member):
                 yield member
 
     def producer(self, largest: Sizes) -> AbstractContextManager[Producer]:
-        return closing(Producer(producer_options(self._settings, largest)))
+        return closing(
+            Producer(producer_options(self._settings, largest) | connection_options(self._settings))
+        )
 
     @contextmanager
     def transactional_producer(
-        self, largest: Sizes, transactional_id: str
+        self, largest: Sizes, transactional_id: str, least_timeout: float = 0
     ) -> Iterator[TransactionalProducer]:
-        options = producer_options(self._settings, largest, transactional_id)
+        options = transactional_options(self._settings, largest, transactional_id, least_timeout)
+        options |= connection_options(self._settings)
         with closing(TransactionalProducer(options, self._settings.broker_timeout)) as producer:
             producer.take_id()
             yield producer

@@ -25,6 +25,7 @@ TUNING = {
     "retry.backoff.ms": timings.RETRY_BACKOFF,
     "session.timeout.ms": timings.SESSION_TIMEOUT,
     "socket.connection.setup.timeout.ms": 5_000,
+    "socket.timeout.ms": 4_000,  # until then, it may ask no other broker about a frozen one
     "topic.metadata.refresh.interval.ms": timings.METADATA_AGE,
     "transaction.timeout.ms": timings.TRANSACTION_TIMEOUT,
 }
@@ -42,10 +43,9 @@ PRODUCER_TUNING = {
     "batch.num.messages": 100_000,
     "batch.size": 512 << 10,
     "linger.ms": 500,  # each batch ends with a flush, so nothing waits this long
+    "message.timeout.ms": 0,  # the daemon decides when to give up
     "queue.buffering.max.messages": 0,
 }
-# Until a request to a frozen broker times out, librdkafka may ask no other what has happened.
-REQUEST_TIMEOUT = {"socket.timeout.ms": 4_000}
 GUARANTEE = {
     "acks": -1,
     "allow.auto.create.topics": False,
@@ -64,6 +64,7 @@ NOT_PASSED = re.compile(
     r"(enable\.)?(ssl|sasl)\..*|security\.protocol|bootstrap\.servers|metadata\.broker\.list"
     r"|group\.(id|protocol.*)|transactional\.id|partition.*|.*\.cb|on\.(commit|delivery)|logger"
     r"|delivery\.report.*|plugin\..*|test\..*|debug|default\.topic\..*"
+    r"|queue\.buffering\.max\.(messages|kbytes)|(message|delivery)\.timeout\.ms"
 )
 # kafka-python's names work too, where they differ by more than their underscores.
 SYNONYMS = {"max.request.size": "message.max.bytes", "fetch.max.wait.ms": "fetch.wait.max.ms"}
@@ -73,8 +74,13 @@ LOG = logging.getLogger("librdkafka")
 LOG.addFilter(lambda record: not record.getMessage().startswith("CONFWARN"))
 
 
+def connection_options(settings: Settings) -> dict[str, Any]:
+    """Without these, a client contacts nobody."""
+    return {"bootstrap.servers": ",".join(settings.bootstrap_servers), **security_options(settings)}
+
+
 def consumer_options(settings: Settings) -> dict[str, Any]:
-    options = _options(settings, CONSUMER_TUNING | REQUEST_TIMEOUT)
+    options = _options(settings, CONSUMER_TUNING)
     options["group.id"] = settings.group_id
     options["message.max.bytes"] = 1000  # no fetch may be smaller than this
     fetched = int(options["fetch.max.bytes"]) + (1 << 20)
@@ -82,28 +88,40 @@ def consumer_options(settings: Settings) -> dict[str, Any]:
     return options
 
 
-def producer_options(
-    settings: Settings, largest: Sizes, transactional_id: str | None = None
-) -> dict[str, Any]:
-    """With a transactional id, librdkafka takes its timeouts from the transaction's."""
-    own: dict[str, Any] = {"message.max.bytes": max(1 << 20, largest.record)}
-    if transactional_id:
-        own["transactional.id"] = transactional_id
-    else:
-        own |= {"message.timeout.ms": 0, **REQUEST_TIMEOUT}
-    options = _options(settings, PRODUCER_TUNING | own)
+def producer_options(settings: Settings, largest: Sizes) -> dict[str, Any]:
+    options = _options(
+        settings, PRODUCER_TUNING | {"message.max.bytes": max(1 << 20, largest.record)}
+    )
     options["batch.size"] = min(int(options["batch.size"]), largest.batch)
     return options
 
 
+def transactional_options(
+    settings: Settings, largest: Sizes, transactional_id: str, least_timeout: float = 0
+) -> dict[str, Any]:
+    """librdkafka lets no timeout be longer than the transaction's."""
+    options = producer_options(settings, largest) | {"transactional.id": transactional_id}
+    longest = max(int(options["transaction.timeout.ms"]), int(least_timeout * 1000))
+    options["transaction.timeout.ms"] = options["message.timeout.ms"] = longest
+    options["socket.timeout.ms"] = min(int(options["socket.timeout.ms"]), longest)
+    return options
+
+
 def users_options(settings: Settings) -> dict[str, Any]:
-    """Checked by librdkafka itself, in a client that has no broker to contact."""
-    options = {_passed_through(name): value for name, value in settings.client.items()}
+    return {_passed_through(name): value for name, value in settings.client.items()}
+
+
+def check_options(settings: Settings) -> None:
+    """librdkafka itself checks each setting, and then that they fit together."""
+    sizes, quiet = Sizes(1 << 20, 1 << 20), {"log_level": 0}
     try:
-        confluent_kafka.Producer(options | {"log_level": 0})
+        confluent_kafka.Producer(users_options(settings) | quiet)
+        confluent_kafka.Consumer(consumer_options(settings) | quiet).close()
+        confluent_kafka.Producer(producer_options(settings, sizes) | quiet)
+        if settings.delivery == "exactly-once":
+            confluent_kafka.Producer(transactional_options(settings, sizes, "any") | quiet)
     except confluent_kafka.KafkaException as error:
         raise wrong_settings(error) from None
-    return options
 
 
 def wrong_settings(error: confluent_kafka.KafkaException) -> UsageError:
@@ -111,15 +129,7 @@ def wrong_settings(error: confluent_kafka.KafkaException) -> UsageError:
 
 
 def _options(settings: Settings, tuning: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "bootstrap.servers": ",".join(settings.bootstrap_servers),
-        "logger": LOG,
-        **TUNING,
-        **tuning,
-        **users_options(settings),
-        **security_options(settings),
-        **GUARANTEE,
-    }
+    return {"logger": LOG, **TUNING, **tuning, **users_options(settings), **GUARANTEE}
 
 
 def _passed_through(given: str) -> str:

@@ -22,6 +22,7 @@ class Producer:
     def __init__(self, options: dict[str, Any]) -> None:
         self._batch_bytes = options["batch.size"]
         self._failures: list[tuple[KafkaError, Any]] = []
+        self._sent: list[Outgoing] = []
         self._paused_until = 0.0
         reports = {
             "delivery.report.only.error": True,
@@ -35,6 +36,7 @@ class Producer:
 
     def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
         produce = self._client.produce
+        self._sent += records
         try:
             for record, partition in zip(records, partitions, strict=True):
                 stamp, headers = record.timestamp or 0, record.headers or None
@@ -52,6 +54,8 @@ class Producer:
             raise self._too_large(refused)
         if self._failures:  # librdkafka's own codes are negative, and tell less than a broker's
             raise own_error(max((error for error, _ in self._failures), key=KafkaError.code))
+        if not unconfirmed:
+            self._sent = []
         return not unconfirmed
 
     def paused_until(self) -> float:
@@ -69,9 +73,10 @@ class Producer:
 
     def _too_large(self, messages: list[Any]) -> TooLargeError:
         """librdkafka splits no batch, so a record is surely to blame only if it fills one."""
-        records = [Outgoing(m.value() or b"", m.key(), m.headers() or []) for m in messages]
-        sizes, topic = [record.size() for record in records], messages[0].topic()
-        if len(sizes) == 1 or max(sizes) > self._batch_bytes:
+        refused = {(m.key() or b"", m.value() or b"") for m in messages}  # they lack their headers
+        sizes = [sent.size() for sent in self._sent if (sent.key or b"", sent.value) in refused]
+        topic = messages[0].topic()
+        if len(messages) == 1 or max(sizes) > self._batch_bytes:
             return TooLargeError(topic, max(sizes))
         return TooLargeError(topic, min(sum(sizes), self._batch_bytes), alone=False)
 

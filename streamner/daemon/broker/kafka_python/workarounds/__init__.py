@@ -19,6 +19,7 @@ from streamner.daemon.broker.kafka_python.workarounds.inflation import GradualIn
 from streamner.daemon.broker.kafka_python.workarounds.poll_size import BoundedPoll, BoundedTake
 from streamner.daemon.broker.kafka_python.workarounds.silent_bootstrap import RacingBootstrap
 from streamner.daemon.broker.kafka_python.workarounds.silent_broker import AskingAround
+from streamner.daemon.broker.kafka_python.workarounds.stale_offsets import FreshOffsets
 from streamner.daemon.broker.kafka_python.workarounds.unfinished_join import FinishingJoins
 
 
@@ -33,6 +34,10 @@ class Network(KafkaNetClient):  # type: ignore[misc]
 
 
 class SendersNetwork(KeepingRequests, RestingSender, Network):
+    pass
+
+
+class Coordinator(FinishingJoins, FreshOffsets):
     pass
 
 
@@ -58,4 +63,4 @@ class _Batches:
 def mend(consumer: KafkaConsumer) -> None:
     """It builds these parts itself, with no way to choose their classes."""
     consumer._fetcher.__class__ = Fetcher
-    consumer._coordinator.__class__ = FinishingJoins
+    consumer._coordinator.__class__ = Coordinator
