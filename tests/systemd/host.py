@@ -2,10 +2,12 @@
 
 import json
 import re
+import socket
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from devkit.apache_kafka import free_port, wait_until
+from devkit.apache_kafka import wait_until
 from devkit.pipeline import fetch, tweets
 from tests.broker.secured import PASSWORD, pkcs8
 
@@ -18,6 +20,18 @@ def documented(heading):
     """The first shell example under a heading."""
     page = (PROJECT / "docs" / "systemd.md").read_text()
     return re.search(rf"^## {heading}$.*?^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1]
+
+
+def first_of_two_free_ports():
+    """Below those that the kernel gives to outgoing connections, so that both stay free."""
+    for port in range(20_000, 30_000, 2):
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", port)),
+            socket.create_server(("127.0.0.1", port + 1)),
+        ):
+            return port
+    raise OSError("no two ports are free")
 
 
 # A comment stands where the operator edits the configuration.
@@ -33,7 +47,7 @@ class Host:
     def __init__(self, container, pipeline):
         self.run, self.write = container.run, container.write
         self.pipeline = pipeline
-        self.port = free_port()
+        self.port = first_of_two_free_ports()
         self._since = time.time()
         self._sent = 0
         self.write(f"{ETC}/ca.pem", pipeline.kafka.ca_file.read_text())
