@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from kafka.net.sasl.scram import ScramClient
 
 from devkit.apache_kafka import wait_until
 from streamner.cli.settings import resolve
@@ -156,11 +155,6 @@ def test_a_scram_user_may_have_a_distinguished_name(kafka, verdict):
     wait_until(lambda: verdict(kafka.login(), sasl_username=name) == "accepted", "a login", 30)
 
 
-def test_kafka_python_still_leaves_scram_names_unescaped():
-    """Once this fails, delete workarounds/scram_names.py, or names will be escaped twice."""
-    assert b"n=CN=bob," in ScramClient("CN=bob", PASSWORD, "SCRAM-SHA-512").first_message()
-
-
 def test_a_wrong_password_ends_the_process_and_is_not_logged(pipeline, kafka):
     login = kafka.login() | {"sasl_password_file": None, "broker_timeout": 3}
     daemon = pipeline.serve(env={"STREAMNER_SASL_PASSWORD": "a-near-miss"}, **login)
@@ -175,7 +169,8 @@ def test_a_login_where_none_is_expected_is_refused(kafka, verdict):
 
 def test_librdkafka_reconnects_when_old_secrets_are_refused(kafka, topic, monkeypatch):
     monkeypatch.setattr(security, "FRESH_SECONDS", 0)
-    login = kafka.login() | {"sasl_username": "stranger"}
+    monkeypatch.setattr(security, "read_sasl_password", lambda _: "last year's")
+    login = kafka.login() | {"broker_timeout": 30}
     broker = broker_with(client_library="librdkafka", input_topic=topic, **login)
     with broker.member(SimpleNamespace()) as member, pytest.raises(BrokerError, match="SASL"):
         wait_until(lambda: member.poll(1).records, "the refusal")

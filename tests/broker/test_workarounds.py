@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition, errors
 from kafka.consumer.fetcher import Fetcher
 from kafka.net.compat import KafkaNetClient
+from kafka.net.sasl.scram import ScramClient
 from kafka.producer.sender import Sender
 from kafka.producer.transaction_manager import TransactionManager
 from kafka.protocol.consumer import HeartbeatRequest, IsolationLevel
@@ -28,7 +29,12 @@ from devkit.apache_kafka import free_port, wait_until
 from streamner.daemon.broker.contract import POLL_BYTES
 from streamner.daemon.broker.kafka_python import workarounds
 from streamner.daemon.broker.kafka_python.clients import ConsumerClient
-from streamner.daemon.broker.kafka_python.workarounds import Network, SendersNetwork, inflation
+from streamner.daemon.broker.kafka_python.workarounds import (
+    Network,
+    SendersNetwork,
+    inflation,
+    scram_names,
+)
 from streamner.daemon.records import MAX_HEADERS
 from tests.broker.batches import CODECS, MARKER, MEGABYTE, batch, record
 
@@ -57,6 +63,32 @@ def test_header_names():
         take(Fetcher, latin)
     found = [(r.key, r.value, r.headers) for r in take(workarounds.Fetcher, latin)]
     assert found == [(None, b"a", [("caf\ufffd", b"1")]), (b"k", b"b", [])]
+
+
+def test_scram_names():
+    """Once upstream has mended this, we would escape a name twice."""
+
+    def sent(name):
+        return ScramClient(name, "password", "SCRAM-SHA-512").first_message()
+
+    assert b"n=CN=a,O=b," in sent("CN=a,O=b")
+    assert b"n=CN=3Da=2CO=3Db," in sent(scram_names.escaped("CN=a,O=b"))
+
+
+def test_last_words():
+    def heard(kind):
+        with socket.create_server(("127.0.0.1", 0)) as server, contextlib.closing(kind()) as client:
+            node = MagicMock(host="127.0.0.1", port=server.getsockname()[1])
+            transport = client._net.run(client._manager._build_transport, node)
+            with server.accept()[0] as peer:
+                peer.sendall(b"no")
+            transport.set_protocol(listener := MagicMock())
+            transport.resume_reading()
+            wait_until(lambda: client._net.poll(10) or listener.connection_lost.called, "the end")
+        return b"".join(call.args[0] for call in listener.data_received.call_args_list)
+
+    assert heard(KafkaNetClient) == b""
+    assert heard(Network) == b"no"
 
 
 def test_empty_markers():

@@ -16,6 +16,7 @@ from streamner.daemon.broker.kafka_python.workarounds.dropped_request import Kee
 from streamner.daemon.broker.kafka_python.workarounds.empty_markers import EmptyMarkers
 from streamner.daemon.broker.kafka_python.workarounds.header_names import LenientHeaderNames
 from streamner.daemon.broker.kafka_python.workarounds.inflation import GradualInflation
+from streamner.daemon.broker.kafka_python.workarounds.last_words import HearingLastWords
 from streamner.daemon.broker.kafka_python.workarounds.poll_size import BoundedPoll, BoundedTake
 from streamner.daemon.broker.kafka_python.workarounds.silent_bootstrap import RacingBootstrap
 from streamner.daemon.broker.kafka_python.workarounds.silent_broker import AskingAround
@@ -23,7 +24,7 @@ from streamner.daemon.broker.kafka_python.workarounds.stale_offsets import Fresh
 from streamner.daemon.broker.kafka_python.workarounds.unfinished_join import FinishingJoins
 
 
-class Connections(RacingBootstrap, AskingAround, HangingUp, NoAutoCreation):
+class Connections(RacingBootstrap, AskingAround, HangingUp, NoAutoCreation, HearingLastWords):
     pass
 
 
