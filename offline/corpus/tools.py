@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from offline.corpus.regions import is_labelled, spans_of
 from streamner.formats.posts.sources import TEXT_COLUMNS
 
 Record = dict[str, Any]
@@ -35,8 +36,7 @@ def _task(record: Record) -> Labelled | None:
     if not done:
         return None
     chosen = next((x for x in done if x.get("ground_truth")), done[0])
-    results = [result for result in chosen["result"] or () if result["type"] == "labels"]
-    spans = [result["value"] for result in results]
+    spans = spans_of(result.get("value") or {} for result in chosen["result"] or ())
     return Labelled(_task_text(record.get("data", record)), spans)
 
 
@@ -45,7 +45,7 @@ def _short_task(record: Record) -> Labelled | None:
     if record["annotation_id"] in (None, "") or record.get("was_cancelled"):
         return None
     lists = (value for value in record.values() if isinstance(value, list))
-    spans = [x for items in lists for x in items if isinstance(x, dict) and "labels" in x]
+    spans = spans_of(x for items in lists for x in items if isinstance(x, dict) and is_labelled(x))
     own = ("annotator", "created_at", "updated_at")
     return Labelled(_task_text({k: v for k, v in record.items() if k not in own}), spans)
 

@@ -150,6 +150,45 @@ def test_label_studio_json_min(path):
     assert read(path, [task, done, done | {"ner": spans}]) == [[], ["Oslo"]]
 
 
+def in_both_exports(*values):
+    results = [{"value": value} for value in values] + [{"type": "relation"}]
+    yield {"data": {"text": "to Oslo"}, "annotations": [{"result": results}]}
+    yield {"text": "to Oslo", "annotator": 1, "annotation_id": 1, "ner": values}
+
+
+OSLO = {"start": 3, "end": 7, "text": "Oslo"}
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        ([OSLO | {"taxonomy": [["place", "city"]]}], "place/city"),
+        ([OSLO | {"choices": ["city"]}, {"taxonomy": [["travel"]]}], "city"),
+        ([OSLO | {"taxonomy": [["Norway"]]}, OSLO | {"labels": ["city"]}], "city"),
+        ([OSLO | {"labels": ["city"]}, OSLO | {"text": ["a remark"]}], "city"),
+    ],
+)
+def test_any_control_of_label_studio_may_give_a_span_its_type(path, values, kind):
+    for task in in_both_exports(*values):
+        path.write_text(json.dumps([task]))
+        assert [x.marked() for x in read_corpus([path])] == [("to Oslo", [(3, 7, kind)])]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        (OSLO | {"taxonomy": []}, "from 3 to 7 has no type"),
+        ({"start": "/p[1]", "end": "/p[1]", "hypertextlabels": ["city"]}, "<Text>"),
+        ({"start": "0", "end": "0", "startOffset": 3, "paragraphlabels": ["city"]}, "<Text>"),
+        ({"x": 1, "y": 1, "rectanglelabels": ["city"]}, "<Text>"),
+    ],
+)
+def test_a_span_of_label_studio_that_we_cannot_read_is_refused(path, value, words):
+    for task in in_both_exports(value):
+        with pytest.raises(StreamnerError, match=words):
+            read(path, [task])
+
+
 def test_a_bare_task_among_json_min_was_never_labelled(path):
     done = {"tweet": "Oslo", "user": "ann", "annotator": 1, "annotation_id": 1}
     spans = [{"start": 0, "end": 4, "text": "Oslo", "labels": ["city"]}]
