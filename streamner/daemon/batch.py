@@ -111,7 +111,7 @@ class Batch:
 
     def _refuse(self, record: Record, reason: str, message: str) -> None:
         private = not self._include_private and self._holds_private(record)
-        message += " (the payload is left out, since it holds a private status)" if private else ""
+        message += " (the payload is left out, as it may hold a private status)" if private else ""
         limit = self._limits.dead_letter
         self.dead_letters.append(dead_letter(record, reason, message, limit, withheld=private))
         self.outcomes[DEAD_LETTERED, reason] += 1

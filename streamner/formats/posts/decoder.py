@@ -16,6 +16,7 @@ from streamner.formats.posts.post import (
     Wanted,
 )
 from streamner.formats.posts.wrappers import (
+    LINE_OF_JSON,
     PRINTED_BY_PYTHON,
     from_events,
     from_json_string,
@@ -129,6 +130,8 @@ class Decoder:
             return self._read_json(content)
         if is_json(content):
             return self._read_json(mended(content))
+        if LINE_OF_JSON.match(payload):
+            raise Refused(Reason.BAD_JSON, "a line of indented JSON, which jq -c would join")
         return self._read_text(payload)
 
     def _read_text(self, payload: bytes) -> list[Post]:

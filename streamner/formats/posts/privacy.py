@@ -5,8 +5,11 @@ import re
 # A field and its value, in JSON that was serialised any number of times or as Python prints it.
 PRIVATE_FIELD = re.compile(rb"""[vV]isibility(?:\\*+["']\s*+:|=)[\s\\u"']++(?i:private|direct)\b""")
 TEXT_FIELD = re.compile(rb"""(?:[cC]ontent|[tT]ext)(?:\\*+["']\s*+:|=)""")
+# One line of an indented status, whose audience is on another.
+CONTENT_LINE = re.compile(rb'\s*+"content" ?: ?"')
 # Avro has no names, only each string after its length. A status's content is in paragraphs.
 PRIVATE_IN_AVRO = re.compile(rb"\x0cdirect|\x0eprivate")
+PUBLIC_IN_A_FRAME = re.compile(rb'\x0cpublic|\x10unlisted|isibility":\s*+"(?:public|unlisted)"')
 
 
 def is_private(visibility: object) -> bool:
@@ -20,12 +23,17 @@ def is_not_public(visibility: object) -> bool:
 
 
 def holds_private(content: bytes) -> bool:
-    """Whether there is a private status anywhere in it."""
-    return b"isibility" in content and bool(
-        PRIVATE_FIELD.search(content) and TEXT_FIELD.search(content)
-    )
+    """Whether there is a private status anywhere in it, or a piece of what may be one."""
+    if b"isibility" in content and PRIVATE_FIELD.search(content) and TEXT_FIELD.search(content):
+        return True
+    return CONTENT_LINE.match(content) is not None
 
 
 def may_hold_private_avro(content: bytes) -> bool:
-    """The same, for a framed payload whose schema we don't have."""
-    return b"<p>" in content and PRIVATE_IN_AVRO.search(content) is not None
+    """The same, for a framed payload whose schema we don't have.
+
+    An enum is only a number there, so a status must show that it is public.
+    """
+    return b"<p>" in content and bool(
+        PRIVATE_IN_AVRO.search(content) or not PUBLIC_IN_A_FRAME.search(content)
+    )

@@ -21,6 +21,12 @@ PRINTED_BY_PYTHON = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
+# One member of an object. Its indent or its comma tells it from a post that quotes somebody.
+LINE_OF_JSON = re.compile(
+    rb"""(?:[ \t]++|(?=.*,\s*+\Z)) "[^"\s]++"\ ?:\ ?
+        (?:"(?:[^"\\\n]++|\\.)*+" | [-+.\deE]++ | true | false | null | [\[\]{}\ ]++) ,?\s*+\Z""",
+    re.VERBOSE,
+)
 # A server-sent event. With no name it must hold JSON, since a post may well start with "data:".
 COMMENTS = rb"(?::[^\n]*+\s*+)*+"
 EVENT = re.compile(COMMENTS + rb'(?:event: ?([\w.]++)\r?\ndata: ?|data: ?(?=\{"))([^\n]*+)\s*+')

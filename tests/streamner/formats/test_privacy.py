@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from streamner.formats.posts import Refused, holds_private
+from streamner.formats.posts.privacy import may_hold_private_avro
 from streamner.messages.settings import TaggingSettings
 from tests.fuzz.targets import read_file
 
@@ -70,6 +71,39 @@ def test_the_rest_of_an_array_is_read_and_a_setting_reads_all():
     decoder = TaggingSettings().decoder()
     assert ([post.id for post in decoder.decode(payload)], decoder.private_seen) == (["1"], 1)
     assert len(TaggingSettings(include_private=True).decoder().decode(payload)) == 2
+
+
+@pytest.mark.parametrize("indent", [0, 2, "\t"])
+@pytest.mark.parametrize("settings", [{}, {"input_format": "text"}], ids=str)
+def test_an_indented_status_after_a_one_line_record_stays_in(indent, settings):
+    status = PUBLIC | {"visibility": "direct", "content": '<p>a "secret"</p>', "tags": []}
+    indented = json.dumps(status, indent=indent).encode()
+    posts, *_ = read_file(b'{"text": "open"}\n' + indented, **settings)
+    assert "open" in posts[0].text
+    assert b"secret" not in msgspec.json.encode(posts)
+    [line] = [line for line in indented.splitlines() if b"secret" in line]
+    assert holds_private(line), "a dead letter would keep it"
+    with pytest.raises(Refused, match="a line of indented JSON"):
+        TaggingSettings().decoder().decode(line)
+
+
+@pytest.mark.parametrize("text", ['"Obama": "Yes we can"', ' "Hamlet": a review,'])
+def test_a_post_that_quotes_is_no_line_of_json(text):
+    assert [post.text for post in TaggingSettings().decoder().decode(text.encode())] == [text]
+
+
+@pytest.mark.parametrize(
+    ("body", "may_be_private"),
+    [
+        (b"\x12<p>Hi</p>\x06", True),  # an enum
+        (b"\x12<p>Hi</p>\x0cpublic\x12<p>Ho</p>\x0cdirect", True),
+        (b"\x12<p>Hi</p>\x10unlisted", False),
+        (json.dumps(PUBLIC).encode(), False),
+        (b"\x04Hi\x06", False),
+    ],
+)
+def test_an_unreadable_status_must_show_that_it_is_public(body, may_be_private):
+    assert may_hold_private_avro(b"\0\0\0\0\7" + body) == may_be_private
 
 
 def test_a_post_may_talk_about_visibility():
