@@ -24,16 +24,23 @@ def texts_of(column: Any) -> Iterator[list[str]]:
 
 
 def _slices(column: Any) -> Iterator[list[Any]]:
-    """Through numpy, since iterating over a column is slow."""
+    """A slice at a time, since iterating over a column is slow."""
     if hasattr(column, "__array__"):
-        values = getattr(column, "array", column)  # without pandas' index
-        if getattr(getattr(values, "dtype", None), "storage", None) == "pyarrow":
-            values = values.__arrow_array__()  # which pandas wraps at the cost of thirty posts
+        # The class is asked, since a column of Polars is slow to say no.
+        values = _without_index(column) if hasattr(type(column), "array") else column
         for first in range(0, len(values), ROWS_AT_ONCE):
-            yield np.asarray(values[first : first + ROWS_AT_ONCE]).tolist()
+            some = values[first : first + ROWS_AT_ONCE] if len(values) > ROWS_AT_ONCE else values
+            yield some.to_list() if hasattr(some, "to_list") else np.asarray(some).tolist()
     else:
         remaining = iter(column)
         yield from iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
+
+
+def _without_index(column: Any) -> Any:
+    """What a column of pandas holds. It wraps Arrow's array at the cost of thirty posts."""
+    values = column.array
+    is_arrow = getattr(values.dtype, "storage", None) == "pyarrow"
+    return values.__arrow_array__() if is_arrow else values
 
 
 def _as_text(item: Any, row: int) -> str:

@@ -82,6 +82,11 @@ def test_rows_count_on_through_slices_pieces_and_chunks(taggers, column, monkeyp
     assert table.to_pylist() == rows_of(taggers[1], texts)
 
 
+def test_a_column_of_polars_takes_no_detour_through_numpy(monkeypatch):
+    monkeypatch.setattr(pl.Series, "__array__", None)
+    assert list(columns.texts_of(pl.Series(["Oslo", None]))) == [["Oslo", ""]]
+
+
 @pytest.mark.parametrize("column", [list, lambda texts: pd.Series(texts, dtype=object)])
 def test_half_an_emoji_does_not_stop_a_table(column):
     tagger = streamner.load(names={"Q\ud83cZ": "band"})
