@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Raw
@@ -14,8 +14,15 @@ from streamner.formats.posts.paths import Members, decoder_of
 from streamner.formats.posts.picker import Field, Pick, picker
 from streamner.formats.posts.post import MAX_PAYLOAD_BYTES, Post, Reason, Refused, Wanted
 from streamner.formats.posts.privacy import holds_private
-from streamner.formats.posts.reading import PRIVATE
-from streamner.formats.posts.sources import AROUND_POSTS, IN_JSON, OTHER_NOTICES, Envelope, Notice
+from streamner.formats.posts.reading import NOTICE, PRIVATE
+from streamner.formats.posts.sources import (
+    AROUND_POSTS,
+    BUSIEST,
+    IN_JSON,
+    OTHER_NOTICES,
+    Envelope,
+    Notice,
+)
 from streamner.formats.posts.values import as_id
 from streamner.formats.posts.wrappers import from_json_string, is_json
 
@@ -40,7 +47,7 @@ class Context(msgspec.Struct, gc=False):
 OUTERMOST = Context()
 
 
-class Rule(NamedTuple):
+class Rule(msgspec.Struct):
     """A notice or an envelope whose mark is among an object's names."""
 
     pick: Pick  # gives the id that it deletes, if it applies
@@ -88,8 +95,11 @@ class JsonReader:
                 post = found
                 break
             post = post or found
-        if post is None:
-            return self._read_around(raw, values, plan, context)
+        else:
+            if post is NOTICE:
+                return []
+            if post is None:
+                return self._read_around(raw, values, plan, context)
         if plan.read_named:
             if self.withholds(raw):  # the user's paths may lead anywhere
                 return []
@@ -122,14 +132,14 @@ class JsonReader:
         if plan.read_named and not self._is_withheld(raw):
             identifier, own = plan.read_named(values)
             fields = fields | own if fields else own
-        for pick, mark, envelope in plan.rules:
-            if (found := pick(values)) is None:
+        for rule in plan.rules:
+            if (found := rule.pick(values)) is None:
                 continue
-            if envelope is None:
+            if (envelope := rule.envelope) is None:
                 return [Post("", identifier or found[0], deleted=True)] if found[0] else []
             included = includes.included_in(values) if "includes" in values else context.included
             inside = _inside(context, envelope.says, included, fields)
-            if (posts := self._open(bytes(values[mark]), envelope, inside)) is not None:
+            if (posts := self._open(bytes(values[rule.mark]), envelope, inside)) is not None:
                 if identifier and len(posts) == 1:
                     posts[0].id = identifier
                 return posts
@@ -205,7 +215,7 @@ class JsonReader:
         paths += includes.USER_PATHS if wanted.keep else []
         paths += [x for rule in self._rules for x in (*rule.when, *self._deletes(rule).split())]
         envelopes = " ".join(x.marks for x in self._rules if isinstance(x, Envelope)).split()
-        marks = " ".join([*(x.marks for x in self._sources), *(x.marks for x in self._rules)])
+        marks = " ".join([BUSIEST, *(x.marks for x in (*self._sources, *self._rules))])
         named = [name for path in wanted.paths for name in (path, path.partition(".")[0])]
         return decoder_of(paths, named, envelopes, marks.replace("+", " ").split())
 

@@ -23,8 +23,8 @@ from streamner.formats.posts.names import Names
 from streamner.formats.posts.paths import SLOT, look_up
 from streamner.formats.posts.values import as_word
 
-Conditions = Mapping[str, Callable[[str], object]]  # a test of the text at each path
-Pick = Callable[[Any], tuple[Any, ...] | None]  # is given an object's members, or a row
+Conditions = Mapping[str, str | Callable[[str], object]]  # the text at each path, or a test of it
+Pick = Callable[[Any], Any]  # is given an object's members, or a row
 
 _compile = lru_cache(1024)(compile)
 
@@ -35,14 +35,22 @@ class Field(msgspec.Struct):
     trims: bool = False  # otherwise it is as it was written, even if that is empty
 
 
-def picker(names: Names, fields: Sequence[Field], when: Conditions) -> Pick:
-    """Gives the value of each field, or None if a condition fails."""
+def picker(
+    names: Names,
+    fields: Sequence[Field],
+    when: Conditions,
+    then: Callable[..., Any] | None = None,
+    otherwise: object = None,
+) -> Pick:
+    """Gives the fields' values, or `then(values, *those)`, or `otherwise` if a condition fails."""
     code = _Code(names)
     for path, test in when.items():
-        word = code.field(Field(path, as_word))
-        code.lines.append(f"if not {code.constant(test)}({word} or ''): return None")
+        word = f"({code.field(Field(path, as_word))} or '')"
+        holds = f"{word} == {test!r}" if isinstance(test, str) else f"{code.constant(test)}{word}"
+        code.lines.append(f"if not {holds}: return {code.constant(otherwise)}")
     found = "".join(f"{code.field(field)}, " for field in fields)
-    text = "\n    ".join(["def pick(values):", *code.lines, f"return ({found})"])
+    result = f"{code.constant(then)}(values, {found})" if then else f"({found})"
+    text = "\n    ".join(["def pick(values):", *code.lines, f"return {result}"])
     exec(_compile(text, "<picker>", "exec"), code.globals)
     return code.globals["pick"]  # type: ignore[no-any-return]
 
@@ -79,14 +87,16 @@ class _Code:
         values = list(map(self._at, self._names.among(field.paths)))
         if not values:
             return "None"
-        first, word = values[0], f"{values[0]}.strip()"
+        choices = [f"{value} if {value} is not None" for value in values[:-1]]
+        first = self._variable(" else ".join([*choices, values[-1]])) if choices else values[0]
+        word = f"{first}.strip()"
         if len(values) == 1 and not field.trims:  # so there is nothing to choose
             converted = f"{self.constant(field.convert)}({first})"
             return f"({first} if type({first}) is str or {first} is None else {converted})"
         is_filled = f"{word} not in MISSING" if self._names.missing else word
         return (
             f"({word if field.trims else first} if type({first}) is str and {is_filled} "
-            f"else None if {' is '.join(values)} is None "
+            f"else None if {first} is None "
             f"else first_filled(({', '.join(values)},), {self.constant(field)}, MISSING))"
         )
 

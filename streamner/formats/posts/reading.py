@@ -24,6 +24,7 @@ from streamner.formats.posts.values import (
 
 RETWEET_PREFIX = re.compile(r"RT @\w+: ")
 PRIVATE = Post("")  # what reading gives for a private status
+NOTICE = Post("")  # and for an event that holds no post
 
 Read = Callable[[Any], Post | None]  # None if the source does not apply
 
@@ -52,13 +53,19 @@ def reader(source: Source, names: Names, wanted: Wanted) -> Read:
         Field(source.original, as_text),
         *(Field("" if wanted.include_private else x, str, trims=True) for x in VISIBILITY.split()),
     ]
-    pick, clean, hides = picker(names, fields, source.when), source.clean, source.hides
+    clean, hides = source.clean, source.hides
     kept = _kept_reader(source, names, wanted) if wanted.keep else None
 
-    def read(values: Any) -> Post | None:
-        if (found := pick(values)) is None:
-            return None
-        text, identifier, created_at, lang, original, audience, boosted_audience = found
+    def make(
+        values: Any,
+        text: str | None,
+        identifier: str | None,
+        created_at: str | float | None,
+        lang: Any,
+        original: str | None,
+        audience: str | None,
+        boosted_audience: str | None,
+    ) -> Post | None:
         if named_text:
             text = as_text(named_text(values))
         if text is None:
@@ -77,7 +84,7 @@ def reader(source: Source, names: Names, wanted: Wanted) -> Read:
             post.kept = kept(values)
         return post
 
-    return read
+    return picker(names, fields, source.when, make, NOTICE if source.among_notices else None)
 
 
 def _kept_reader(source: Source, names: Names, wanted: Wanted) -> Callable[[Any], tuple[Any, ...]]:
@@ -92,7 +99,7 @@ def _kept_reader(source: Source, names: Names, wanted: Wanted) -> Callable[[Any]
     )
 
     def read(values: Any) -> tuple[Any, ...]:
-        identifier, author, url, repost_of, reply_to, time, platform = pick(values) or ()
+        identifier, author, url, repost_of, reply_to, time, platform = pick(values)
         return (
             author if of_author else None,
             url or (identifier and link and link(identifier, author)) if of_url else None,

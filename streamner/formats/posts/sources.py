@@ -8,7 +8,7 @@ lists paths, of which the first that is not empty wins.
 import re
 from collections.abc import Callable
 from functools import partial
-from operator import eq, ne
+from operator import ne
 from typing import NamedTuple
 
 from streamner.formats.posts import markup
@@ -35,6 +35,7 @@ class Source(NamedTuple):
     reply_to: str = ""
     original: str = ""  # the text of a retweeted post, since a retweet's own is cut short
     when: Conditions = ALWAYS
+    among_notices: bool = False  # what fails `when` is an event of its stream that holds no post
     platform: str | None = None
     clean: Callable[[str], str] | None = None
     link: Callable[[str, str | None], str | None] | None = None  # from the id and the author
@@ -64,6 +65,9 @@ class Notice(NamedTuple):
 
 
 VISIBILITY = "visibility reblog.visibility"
+# The parser seeks each name onwards from the last that it found, so it is given these first, in the
+# order that Jetstream and X send them.
+BUSIEST = "did kind commit created_at id id_str text user retweeted_status lang"
 # Members that an envelope adds to what it holds.
 FROM_X, DELETED = "(from-x)", "(deleted)"
 INCLUDED_POST, INCLUDED_AUTHOR = "(included-post)", "(included-author)"
@@ -71,10 +75,6 @@ INCLUDED_POST, INCLUDED_AUTHOR = "(included-post)", "(included-author)"
 
 def _under(heads: str, paths: str) -> str:
     return " ".join(f"{head}.{path}" for head in heads.split() for path in paths.split())
-
-
-def _is(word: str) -> Callable[[str], object]:
-    return partial(eq, word)
 
 
 def _is_not(word: str) -> Callable[[str], object]:
@@ -205,8 +205,9 @@ def _bluesky(marks: str, record: str, uri: str, when: Conditions) -> Source:
     )
 
 
-JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": _is(POST)})
-JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": _is(POST)})
+JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": POST})
+JETSTREAM_V1 = JETSTREAM_V1._replace(among_notices=True)  # most are, so they are settled at once
+JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": POST})
 POST_VIEW = _bluesky("uri", "record value", "uri", {"uri": _matches(f"at://[^/]+/{POST}/.+")})
 FLAT_POST = POST_VIEW._replace(
     text="text",
@@ -246,17 +247,15 @@ NO_POST_ON_X = r"(dm|chat|profile|follow|like|spaces|news)\..+"
 # For JSON that has no text of its own, the first of these that applies.
 AROUND_POSTS: tuple[Envelope | Notice, ...] = (
     Notice("did+commit", {"commit.collection": _is_not(POST)}),
-    Notice("did+commit", {"commit.operation": _is("delete")}, deletes=V1_URI),
+    Notice("did+commit", {"commit.operation": "delete"}, deletes=V1_URI),
     Notice("did+collection", {"collection": _is_not(POST)}),
-    Notice("did+collection", {"operation": _is("delete")}, deletes=V2_URI),
+    Notice("did+collection", {"operation": "delete"}, deletes=V2_URI),
     Notice("did+kind", {"kind": _is_not("commit")}),
     Notice("$type", {"$type": _matches(r"network\.bsky\.jetstream\.\w+#(?!commit$).+")}),
-    Notice(
-        "event+payload", {"event": _is("delete"), "payload": _matches(r"\w+")}, deletes="payload"
-    ),
+    Notice("event+payload", {"event": "delete", "payload": _matches(r"\w+")}, deletes="payload"),
     Notice("event+payload", {"event": NOT_A_STATUS, "payload": _matches(".+")}),
     Notice("event+stream", {"event": NOT_A_STATUS}),
-    Notice("event_type+payload", {"event_type": _is("post.delete")}, deletes="payload.id"),
+    Notice("event_type+payload", {"event_type": "post.delete"}, deletes="payload.id"),
     Notice("event_type+event_uuid", {"event_type": _matches(f"(?!{NEW_ON_X}$).+")}),
     Notice(f"event_type+{FROM_X}", {"event_type": _matches(NO_POST_ON_X)}),
     Envelope("data statuses tweet tweet_create_events", says=FROM_X),
@@ -267,9 +266,9 @@ AROUND_POSTS: tuple[Envelope | Notice, ...] = (
     Notice(DELETED, deletes="status.id"),
     Notice("delete", deletes=_under("delete.status delete.tweet delete.post", "id_str id")),
     Notice("StatusId", deletes="StatusId"),
-    Notice("id+action+reason", {"action": _is("delete")}, deletes="id"),
+    Notice("id+action+reason", {"action": "delete"}, deletes="id"),
     Notice("id+action+reason for_user_id"),
-    Notice("id+deleted", {"deleted": _is("true")}, deletes="id"),  # our own
+    Notice("id+deleted", {"deleted": "true"}, deletes="id"),  # our own
 )
 # Any other JSON whose names are all among these: Twitter's stream notices, empty pages and errors.
 OTHER_NOTICES = frozenset(
