@@ -233,9 +233,20 @@ STATUS = Source(
     hides=is_not_public,
 )
 TRIMMED_STATUS = STATUS._replace(marks="account+content")
+# snscrape's has no HTML. Where there is a content warning, it puts the post in `spoilerText`.
+SCRAPED_STATUS = Source(
+    marks="_type",
+    text="rawContent spoilerText text content renderedContent",
+    created_at="date",
+    author="user.account",
+    url="url",
+    when={"_type": "snscrape.modules.mastodon.Toot"},
+    platform="mastodon",
+)
 
 # The first that finds a text reads the post.
 IN_JSON = (
+    SCRAPED_STATUS,
     *(SCRAPED_TWEET, TWINT_TWEET, TWEET, WEB_TWEET, OLD_TWEET, ARCHIVED_NOTE, STATUS),
     *(JETSTREAM_V1, JETSTREAM_V2, POST_VIEW, FLAT_POST),
     *(ENCLOSED_TWEET, PLAIN, LINKED_TWEET, TRIMMED_STATUS, CONNECT_TWEET),
@@ -302,6 +313,8 @@ TWEET_COLUMNS = (
 IN_TABLES = (
     _in_table(STATUS, "content+account+visibility content+spoiler_text content+reblog"),
     _in_table(TWEET._replace(clean=markup.from_twarc_csv), TWARC_COLUMNS),
+    _in_table(SCRAPED_STATUS, "_type"),
+    _in_table(SCRAPED_STATUS._replace(when=ALWAYS), "spoilerText+mentionedUsers"),
     _in_table(SCRAPED_TWEET, "rawContent renderedContent twitterUrl"),
     _in_table(TWEET._replace(url="tweet_url status_url"), f"{TWEET.marks} {TWEET_COLUMNS}"),
     _in_table(TWEET._replace(url="url", when=LINKED_TWEET.when), "url"),

@@ -29,6 +29,8 @@ V2 = {"id": "7", "created_at": ISO, "text": "a &amp; b", "author_id": "5"}
 INCLUDES = {"users": [{"id": "5", "username": "ann"}], "posts": [{"id": "6", "text": "a"}]}
 STATUS = {"id": "7", "created_at": ISO, "account": {"acct": "ann@example.org"}}
 STATUS |= {"url": "https://example.org/@ann/7", "visibility": "public", "content": "<p>a &amp; b"}
+TOOT = {"_type": "snscrape.modules.mastodon.Toot", "id": "7", "url": STATUS["url"], "date": ISO}
+TOOT["user"] = {"account": "ann@example.org"}
 
 ON_X = {"id": "7", "author": "ann", "url": "https://x.com/ann/status/7", "platform": "x"}
 ON_BLUESKY = {"id": URI, "author": "did:plc:a", "platform": "bluesky", "reply_to": PARENT}
@@ -65,6 +67,9 @@ SOURCES = {
         {"id": 7, "date": ISO, "content": "a &amp; b", "username": "ann", "url": ON_X["url"]},
         ON_X,
     ),
+    "snscrape on Mastodon": (TOOT | {"text": "a & b", "spoilerText": None}, ON_MASTODON),
+    "snscrape with a warning": (TOOT | {"text": "CW", "spoilerText": "a & b"}, ON_MASTODON),
+    "snscrape with X's names": (TOOT | {"rawContent": "a & b"}, ON_MASTODON),
     "a data set": ({"tweet_id": 7, "date": ISO, "tweet_text": "a & b", "username": "ann"}, ON_X),
     "premium search": ({"results": [V1]}, ON_X),
     "twint": (
@@ -122,6 +127,22 @@ def test_json_that_was_serialised_again_reads_the_same(name):
     once, twice = json.dumps(payload), json.dumps(json.dumps(payload))
     for wrapped in once, twice, [once], {"payload": twice}:
         assert decode(wrapped) == decode(payload)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"rawContent": "a"}, {"_type": None, "spoilerText": "a", "mentionedUsers": ""}]
+)
+def test_a_table_of_snscrapes_statuses_is_mastodons(columns):
+    table = pd.json_normalize(TOOT | columns).dropna(axis=1).to_csv().encode()
+    [post], *_ = read_file(table, "a.csv", keep=STANDARD_FIELDS)
+    assert (post.text, kept(post)) == ("a", ON_MASTODON | {"time": NOON})
+
+
+def test_a_like_is_settled_at_once_and_hides_no_text(monkeypatch):
+    monkeypatch.setattr("streamner.formats.posts.json_reader.JsonReader._read_around", None)
+    like = {"did": "did:plc:a", "commit": COMMIT | {"collection": "app.bsky.feed.like"}}
+    assert decode(like) == []
+    assert [post.text for post in decode(like | {"text": "a"})] == ["a"]
 
 
 def test_members_in_any_order_share_one_reader(monkeypatch):
