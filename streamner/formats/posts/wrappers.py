@@ -21,10 +21,11 @@ PRINTED_BY_PYTHON = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-# One member of an object. Its indent or its comma tells it from a post that quotes somebody.
+# A member, or a closing bracket. Its indent or comma tells it from a post that quotes somebody.
 LINE_OF_JSON = re.compile(
     rb"""(?:[ \t]++|(?=.*,\s*+\Z)) "[^"\s]++"\ ?:\ ?
-        (?:"(?:[^"\\\n]++|\\.)*+" | [-+.\deE]++ | true | false | null | [\[\]{}\ ]++) ,?\s*+\Z""",
+        (?:"(?:[^"\\\n]++|\\.)*+" | [-+.\deE]++ | true | false | null | [\[\]{}\ ]++) ,?\s*+\Z
+        | [ \t]++ [\]}] ,?\s*+\Z""",
     re.VERBOSE,
 )
 # A server-sent event. With no name it must hold JSON, since a post may well start with "data:".

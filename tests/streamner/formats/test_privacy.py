@@ -87,6 +87,12 @@ def test_an_indented_status_after_a_one_line_record_stays_in(indent, settings):
         TaggingSettings().decoder().decode(line)
 
 
+def test_the_inside_of_an_indented_record_gives_no_posts():
+    indented = json.dumps(PUBLIC | {"tags": [{"name": "a"}]}, indent=2).encode()
+    posts, *_ = read_file(b'{"text": "open"}\n' + indented.removesuffix(b"}"))
+    assert [post.text for post in posts] == ["open"]
+
+
 @pytest.mark.parametrize("text", ['"Obama": "Yes we can"', ' "Hamlet": a review,'])
 def test_a_post_that_quotes_is_no_line_of_json(text):
     assert [post.text for post in TaggingSettings().decoder().decode(text.encode())] == [text]
