@@ -205,8 +205,9 @@ def _bluesky(marks: str, record: str, uri: str, when: Conditions) -> Source:
     )
 
 
-JETSTREAM_V1 = _bluesky("did+commit", "commit.record", V1_URI, {"commit.collection": POST})
-JETSTREAM_V1 = JETSTREAM_V1._replace(among_notices=True)  # most are, so they are settled at once
+JETSTREAM_V1 = _bluesky(
+    "did+commit", "commit.record", V1_URI, {"commit.collection": POST}
+)._replace(created_at="commit.record.createdAt", among_notices=True)
 JETSTREAM_V2 = _bluesky("did+collection", "record", V2_URI, {"collection": POST})
 POST_VIEW = _bluesky("uri", "record value", "uri", {"uri": _matches(f"at://[^/]+/{POST}/.+")})
 FLAT_POST = POST_VIEW._replace(
