@@ -30,8 +30,9 @@ $(BIN)/python:
 demo: .venv/has-demo ## Watch tweets being tagged through an embedded Kafka broker
 	$(BIN)/streamner demo
 
+# More workers than cores, since those on Kafka mostly wait.
 test: .venv/has-dev ## Run the tests
-	$(BIN)/pytest $(IN_PARALLEL)
+	$(BIN)/pytest $(IN_PARALLEL) --numprocesses 4
 
 KERNEL_TESTS := $(addprefix tests/,streamner/text streamner/features streamner/tagging streamner/model offline/training offline/words)
 # numba's cache does not tell checked code from unchecked, so this has a cache of its own.
@@ -79,7 +80,7 @@ reproduce: .venv/has-train ## Repeat the papers' experiments and rewrite docs/re
 kafka: .venv/has-dev ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and Maven
 	$(BIN)/python -m devkit.apache_kafka
 
-chaos: .venv/has-dev ## Audit a million tweets through fifty faults, in both delivery modes
+chaos: .venv/has-dev ## Audit tweets through faults on three brokers, for both clients and delivery modes
 	$(BIN)/python -m devkit.chaos
 
 model: .venv/spacy-lg ## Rebuild the shipped model from the stored labels and selection
