@@ -49,12 +49,12 @@ class Topics:
 
     @own_errors()
     def _setting(self, kind: str, name: str, setting: str) -> int | None:
-        """None if the brokers will not say."""
+        """None if the brokers will not say. Some hang up on such a question."""
         try:
             resource = ConfigResource(kind, name, [setting])
             configs = self._admin.describe_configs([resource], config_filter="all")
             return int(configs[kind][name][setting]["value"])
-        except errors.RetriableError:
+        except (errors.RequestTimedOutError, errors.KafkaTimeoutError):
             raise
         except (errors.KafkaError, KeyError):
             return None
