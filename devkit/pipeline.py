@@ -78,7 +78,7 @@ class Daemon:
             return result
 
         try:
-            return wait_until(met, what, timeout)
+            return wait_until(met, what, timeout, interval=0.2)
         except TimeoutError as error:
             raise TimeoutError(f"{error}:\n{self.log}") from None
 

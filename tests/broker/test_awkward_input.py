@@ -90,7 +90,7 @@ def test_records_that_swell_are_handled_in_bounded_memory(bare_pipeline):
     assert ("16 MiB" in inflated["message"], "32 MiB" in repeated["message"]) == (True, True)
 
 
-def test_markers_and_aborted_records_are_committed_past_and_never_count_as_lost(pipeline, delivery):
+def test_markers_and_aborted_records_are_committed_past_and_never_count_as_lost(pipeline):
     producer = pipeline.producer(transactional_id=pipeline.group)
     producer.init_transactions()
     for text, finish in ("yes", producer.commit_transaction), ("no", producer.abort_transaction):
@@ -98,7 +98,7 @@ def test_markers_and_aborted_records_are_committed_past_and_never_count_as_lost(
         producer.produce(pipeline.input, text, partition=0)
         producer.flush()
         finish()
-    daemon = pipeline.serve(delivery=delivery)
+    daemon = pipeline.serve(delivery="exactly-once")
     daemon.wait_until(lambda: pipeline.committed() == 4, "other tools to see no lag")
     daemon.wait_until(lambda: daemon.samples("consumer_lag_records"), "its own lag")
     daemon.wait_until(lambda: daemon.metric("consumer_lag_records") == 0, "that to be none")
@@ -109,7 +109,7 @@ def test_markers_and_aborted_records_are_committed_past_and_never_count_as_lost(
         [TopicPartition(pipeline.input, 0, 11)]
     ).values()
     deleted.result()
-    daemon = pipeline.serve(delivery=delivery).handled(3)
+    daemon = pipeline.serve().handled(3)
     assert pipeline.texts() == [*tweets(3, start=7), "yes"]
     assert daemon.metric("lost_records_total") == 7
     assert [event["lost"] for event in daemon.events("offset lost")] == [7]

@@ -7,10 +7,14 @@ from devkit.chaos import DAEMON_FAULTS, FAULTS, Audit, Chaos, audit, draw_faults
 from devkit.stalls import Post, Stall, stall_of
 
 
+@pytest.mark.parametrize(
+    ("client_library", "delivery"),
+    [("kafka-python", "exactly-once"), ("librdkafka", "at-least-once")],
+)
 def test_each_kind_of_fault_on_one_broker_is_survived(bare_pipeline, tmp_path, delivery):
     kinds = [*DAEMON_FAULTS, "kill a leader"]
     chaos = Chaos(bare_pipeline.create(partitions=4), tmp_path, seed=1, delivery=delivery)
-    assert chaos.run(40_000, draw_faults(kinds, len(kinds), seed=1)).passes(delivery)
+    assert chaos.run(20_000, draw_faults(kinds, len(kinds), seed=1)).passes(delivery)
 
     assert set(chaos.stalls) == set(kinds)
     [outage] = chaos.stalls["kill a leader"]

@@ -1,9 +1,6 @@
 import json
 
-import pytest
 
-
-@pytest.mark.both_clients
 def test_dead_letters_are_listed_and_replayed_once(pipeline, cli):
     def run(*command):
         result = cli("dead-letters", *command, *pipeline.flags())

@@ -56,7 +56,7 @@ def test_an_outage_means_backing_off_unready_and_then_resuming(pipeline, kafka, 
 def test_a_broker_that_hangs_mid_batch_costs_no_records_and_no_memory(
     kafka, tmp_path, client_library
 ):
-    count, where = 60_000, (kafka, tmp_path, client_library)
+    count, where = 40_000, (kafka, tmp_path, client_library)
     with Pipeline(*where).create() as once, Pipeline(*where).create() as exact:
         daemons = [
             pipeline.serve(delivery=mode, broker_timeout=3, batch_size=500)

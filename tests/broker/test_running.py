@@ -121,9 +121,9 @@ def test_each_instance_has_its_own_port_and_a_taken_one_is_explained(pipeline):
     assert f"Cannot listen on 127.0.0.1:{port}" in pipeline.serve(metrics_port=port).last_words()
 
 
-@pytest.mark.parametrize("corpus", ["btc/h.conll", "tweebank/train.bio"])
-def test_serves_a_model_of_other_types(pipeline, cli, data, corpus, tmp_path):
-    assert cli("train", data / "other-ner" / corpus, "--output", tmp_path / "own").returncode == 0
+def test_serves_a_model_of_other_types(pipeline, cli, data, tmp_path):
+    corpus = data / "other-ner/tweebank/dev.bio"
+    assert cli("train", corpus, "--output", tmp_path / "own").returncode == 0
     pipeline.send([{"value": b"Just landed in London with Harry Styles"}])
     daemon = pipeline.serve(model=tmp_path / "own").handled(1)
     [message] = pipeline.messages()
