@@ -9,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from devkit.apache_kafka import free_port, wait_until
+from devkit.pipeline import LIBRARIES
 from streamner.daemon.broker.contract import (
     Bookmark,
     BrokerError,
@@ -79,7 +80,7 @@ class Rig:
         return [record.value for record in self.records(topic)]
 
 
-@pytest.fixture(params=["memory", "kafka-python", "librdkafka"])
+@pytest.fixture(params=["memory", *LIBRARIES])
 def rig(request):
     if request.param == "memory":
         cluster = MemoryCluster()
@@ -201,7 +202,18 @@ def test_taking_a_transactional_id_ends_its_last_holder(rig):
     assert rig.values(rig.output) == []
 
 
-@pytest.mark.parametrize("rig", ["kafka-python", "librdkafka"], indirect=True)
+@pytest.mark.parametrize("rig", LIBRARIES, indirect=True)
+def test_a_producer_that_is_fenced_in_mid_transaction_gives_our_own_error(rig):
+    with rig.member() as member, rig.sink(member, rig.name) as stale:
+        stale.begin({rig.first: 1})
+        with rig.sink(member, rig.name):
+            stale.producer.send(rig.output, outgoing(b"A", b"B"), [0, 1])
+            time.sleep(1)  # so that the refusal and the failed records are reported together
+            with pytest.raises(BrokerError):
+                stale.producer.confirm(30)
+
+
+@pytest.mark.parametrize("rig", LIBRARIES, indirect=True)
 def test_an_evicted_member_commits_nothing(rig, transactional_id):
     with rig.member() as member, rig.sink(member, transactional_id) as sink:
         with rig.broker.topics() as topics:

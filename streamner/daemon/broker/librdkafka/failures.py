@@ -29,7 +29,12 @@ def own_error(error: KafkaError) -> Exception:
 def own_errors() -> Iterator[None]:
     try:
         yield
-    except CallbackError as error:
-        raise error.args[0] from None
-    except KafkaException as error:
-        raise own_error(error.args[0]) from None
+    except (KafkaException, SystemError) as error:
+        # The binding runs further callbacks after one has raised, and each wraps the error anew.
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if not isinstance(cause, KafkaException):
+            raise
+        [reason] = cause.args
+        raise reason if isinstance(cause, CallbackError) else own_error(reason) from None

@@ -14,6 +14,7 @@ from streamner.daemon.broker.librdkafka.consumer import their_bookmarks
 from streamner.daemon.broker.librdkafka.failures import own_error, own_errors
 from streamner.daemon.broker.librdkafka.options import wrong_settings
 from streamner.daemon.records import Outgoing
+from streamner.errors import StreamnerError
 
 TOO_LARGE = KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE
 
@@ -62,7 +63,7 @@ class Producer:
         return self._paused_until
 
     def close(self) -> None:
-        with suppress(KafkaException):
+        with suppress(BrokerError, StreamnerError), own_errors():
             self._client.purge()
             self._client.flush(0)
         del self._client  # its callbacks refer to us, so nothing else would end its threads soon
@@ -112,6 +113,7 @@ class TransactionalProducer(Producer):
         self._client.commit_transaction(min(self.timeout, self._patience))
 
     def close(self) -> None:
-        with suppress(KafkaException):  # if one is open, since readers would wait for it to expire
+        """It aborts any open transaction, since readers would wait for that to expire."""
+        with suppress(BrokerError, StreamnerError), own_errors():
             self._client.abort_transaction(QUESTION_SECONDS)
         super().close()
