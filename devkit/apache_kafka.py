@@ -26,7 +26,6 @@ INTERNAL_TOPICS = "__consumer_offsets", "__transaction_state"
 SMALL_AND_QUICK = {
     "controller.listener.names": "CONTROLLER",
     "auto.create.topics.enable": "false",
-    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
     "broker.heartbeat.interval.ms": 500,
@@ -72,6 +71,9 @@ def _replication(brokers):
         "transaction.state.log.num.partitions": brokers,
         # A cluster takes as long to fail over as Kafka's default makes it. One node only restarts.
         "broker.session.timeout.ms": 9000 if brokers > 1 else 3000,
+        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 10_000
+        if brokers > 1
+        else 1000,
     }
 
 

@@ -105,6 +105,9 @@ class MemoryTopics:
     def evict(self, group, member_id):
         self._cluster.evicted.append(member_id)
 
+    def abort_expired(self, id_prefix, topic):
+        self._cluster.reached("abort_expired")
+
 
 class MemoryReader:
     def __init__(self, cluster, group):

@@ -3,7 +3,7 @@
 import functools
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest.mock import Mock
 
 import pytest
@@ -20,6 +20,7 @@ from streamner.daemon.broker.contract import (
     Sizes,
     TooLargeError,
 )
+from streamner.daemon.broker.kafka_python import topics as kafka_python_topics
 from streamner.daemon.broker.libraries import broker_for
 from streamner.daemon.delivery.backlog import browse
 from streamner.daemon.delivery.sink import Sink, TransactionalSink
@@ -211,6 +212,22 @@ def test_a_producer_that_is_fenced_in_mid_transaction_gives_our_own_error(rig):
             time.sleep(1)  # so that the refusal and the failed records are reported together
             with pytest.raises(BrokerError):
                 stale.producer.confirm(30)
+
+
+@pytest.mark.parametrize("rig", ["kafka-python"], indirect=True)
+def test_only_our_own_expired_transactions_are_aborted(rig, kafka, monkeypatch):
+    writers = {f"{rig.name}-1": rig.small, f"a{rig.name}": rig.output, f"b{rig.name}": rig.small}
+    with rig.member() as member, rig.broker.topics() as topics, ExitStack() as sinks:
+        for name, topic in writers.items():
+            sink = sinks.enter_context(rig.sink(member, name))
+            sink.begin({rig.first: 1})
+            sink.publish(topic, outgoing(b"A"))
+        topics.abort_expired(f"{rig.name}-", rig.output)
+        assert list(map(kafka.is_in_transaction, writers)) == [True, True, True]
+
+        monkeypatch.setattr(kafka_python_topics, "time", Mock(time=lambda: time.time() + 60))
+        topics.abort_expired(f"{rig.name}-", rig.output)
+        assert list(map(kafka.is_in_transaction, writers)) == [False, False, True]
 
 
 @pytest.mark.parametrize("rig", LIBRARIES, indirect=True)

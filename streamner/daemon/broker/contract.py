@@ -101,6 +101,9 @@ class Topics(Protocol):
     def evict(self, group: str, member_id: str) -> None:
         """End a membership at once. It may have ended already."""
 
+    def abort_expired(self, id_prefix: str, topic: str) -> None:
+        """End each transaction that is past its timeout, if it has such an id or writes there."""
+
 
 class Reader(Protocol):
     """`bookmarks` and `extents` raise `TransientError` after `QUESTION_SECONDS`."""

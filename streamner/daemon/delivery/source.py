@@ -103,6 +103,7 @@ class Source:
     def _place(self, share: list[Partition]) -> None:
         if not self._watch.refresh(0):  # a topic made anew must not be taken for lost offsets
             raise TransientError("The topics can't be looked up")
+        self._watch.abort_expired_transactions()
         places = self._start.places(self._member, share, self._watch.seen, self._doubted)
         self._committed, self._positions = places
         self._gaps = {

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 
 from streamner.daemon.broker.contract import (
     Bookmark,
@@ -15,6 +16,7 @@ from streamner.daemon.broker.contract import (
     TransientError,
 )
 from streamner.daemon.settings import Settings
+from streamner.errors import StreamnerError
 
 
 def check_topics(topics: Topics, settings: Settings) -> dict[str, Topic]:
@@ -40,6 +42,14 @@ class Watch:
         self._settings = settings
         self.answered_at = time.monotonic()
         self.seen = check_topics(topics, settings)
+
+    def abort_expired_transactions(self) -> None:
+        """A dead instance's would block its partitions until a broker looks, every 10 s."""
+        if self._settings.delivery == "exactly-once":
+            with suppress(BrokerError, StreamnerError):  # as before Kafka 3.0; they still expire
+                self._topics.abort_expired(
+                    f"{self._settings.group_id}-", self._settings.output_topic
+                )
 
     def refresh(self, max_age: float) -> bool:
         """Whether `seen` is now that fresh. Raises if offsets or producers no longer fit it."""

@@ -113,6 +113,15 @@ def test_nothing_is_read_until_the_offsets_are_known(rig):
     assert (rig.texts(), rig.delays()) == (tweets(2, start=1), [])
 
 
+def test_expired_transactions_are_aborted_first_if_the_brokers_allow_that(rig):
+    calls = []
+    rig.send("hello")
+    rig.script("abort_expired", UsageError("too old a broker"), lambda: calls.append("abort"))
+    rig.script("bookmarks", TransientError("still open"), lambda: calls.append("ask"))
+    rig.serve(delivery="exactly-once")
+    assert (calls, rig.texts()) == (["abort", "ask"], ["hello"])
+
+
 def test_latest_skips_what_is_waiting_only_for_a_group_with_no_offsets(rig):
     rig.send("old")
     rig.serve(start_from="latest")

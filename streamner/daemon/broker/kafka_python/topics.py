@@ -1,9 +1,11 @@
 """What the brokers say of our topics: that they exist, that we may use them, and their limits."""
 
+import time
 from collections.abc import Mapping
 
 from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource, MemberToRemove
+from kafka.protocol.producer import InitProducerIdRequest
 
 from streamner.daemon.broker.contract import ForbiddenError, MissingTopicError, Operation, Topic
 from streamner.daemon.broker.kafka_python.failures import own_errors
@@ -44,8 +46,31 @@ class Topics:
 
     @own_errors()
     def evict(self, group: str, member_id: str) -> None:
-        self._cluster._coordinators.clear()  # the admin client would never look for it again
+        self._forget_coordinators()
         self._admin.remove_group_members(group, [MemberToRemove(member_id)])
+
+    @own_errors()
+    def abort_expired(self, id_prefix: str, topic: str) -> None:
+        self._forget_coordinators()
+        listed = self._admin.list_transactions(state_filters=["Ongoing"]).values()
+        ids = [each.transactional_id for on_broker in listed for each in on_broker]
+        for name, found in self._admin.describe_transactions(ids).items():
+            is_ours = name.startswith(id_prefix) or any(
+                topic == p.topic for p in found.topic_partitions
+            )
+            expiry = (found.transaction_start_time_ms + found.transaction_timeout_ms) / 1000
+            if is_ours and found.state == "Ongoing" and expiry < time.time():
+                taking_the_id = InitProducerIdRequest(
+                    transactional_id=name,
+                    transaction_timeout_ms=found.transaction_timeout_ms,
+                    max_version=4,
+                )
+                manager = self._admin._manager
+                manager.run(manager.send, taking_the_id, found.coordinator_id)
+
+    def _forget_coordinators(self) -> None:
+        """The admin client would never look for one again."""
+        self._cluster._coordinators.clear()
 
     @own_errors()
     def _setting(self, kind: str, name: str, setting: str) -> int | None:

@@ -87,7 +87,7 @@ class TransactionalProducer(Producer):
         super().__init__(options)
         self.timeout = int(options["transaction.timeout.ms"]) / 1000
         self._patience = patience
-        self._seconds_to_begin = min(self.timeout, patience)
+        self._seconds_to_begin = self._seconds_to_commit = min(self.timeout / 3, patience)
 
     @own_errors()
     def take_id(self) -> None:
@@ -110,7 +110,7 @@ class TransactionalProducer(Producer):
     @own_errors()
     def commit(self) -> None:
         """A new producer finds a new coordinator sooner than this one would."""
-        self._client.commit_transaction(min(self.timeout, self._patience))
+        self._client.commit_transaction(self._seconds_to_commit)
 
     def close(self) -> None:
         """It aborts any open transaction, since readers would wait for that to expire."""
