@@ -56,6 +56,9 @@ class KafkaPython:
         options["transaction_timeout_ms"] = max(
             options["transaction_timeout_ms"], int(least_timeout * 1000)
         )
+        if "request_timeout_ms" not in self._settings.client:
+            # A leader that is checking with a frozen coordinator gets on only if we ask again.
+            options["request_timeout_ms"] = options["transaction_timeout_ms"] // 3
         with connect(ProducerClient, options) as client:
             producer = TransactionalProducer(client, self._timeout)
             try:

@@ -30,11 +30,11 @@ def own_errors() -> Iterator[None]:
     try:
         yield
     except (KafkaException, SystemError) as error:
-        # The binding runs further callbacks after one has raised, and each wraps the error anew.
+        # The binding runs further callbacks after one has raised, and they wrap or lose the error.
         cause: BaseException | None = error
         while isinstance(cause, SystemError):
             cause = cause.__cause__
         if not isinstance(cause, KafkaException):
-            raise
+            raise BrokerError(f"librdkafka has failed: {error}") from error
         [reason] = cause.args
         raise reason if isinstance(cause, CallbackError) else own_error(reason) from None

@@ -1,7 +1,9 @@
 import pytest
+from confluent_kafka import KafkaError, KafkaException
 
-from streamner.daemon.broker.contract import Sizes
+from streamner.daemon.broker.contract import BrokerError, FencedError, Sizes
 from streamner.daemon.broker.libraries import broker_for
+from streamner.daemon.broker.librdkafka.failures import own_errors
 from streamner.daemon.broker.librdkafka.options import consumer_options, producer_options
 from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
@@ -53,3 +55,13 @@ def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"streamner\[librdkafka\]"):
         broker_for(settings())
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"), [(KafkaError._FENCED, FencedError), (0, BrokerError)]
+)
+def test_an_error_that_the_binding_wraps_or_loses_is_still_one_of_ours(code, expected):
+    wrapped = SystemError("returned a result with an exception set")
+    wrapped.__cause__ = KafkaException(KafkaError(code)) if code else None
+    with pytest.raises(expected), own_errors():
+        raise wrapped
