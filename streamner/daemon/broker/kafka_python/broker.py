@@ -52,7 +52,8 @@ class KafkaPython:
     def transactional_producer(
         self, largest: Sizes, transactional_id: str, least_timeout: float = 0
     ) -> Iterator[TransactionalProducer]:
-        options = self._producer_options(largest) | {"transactional_id": transactional_id}
+        options = self._producer_options(largest)
+        options["transactional_id"] = transactional_id
         options["transaction_timeout_ms"] = max(
             options["transaction_timeout_ms"], int(least_timeout * 1000)
         )
