@@ -27,6 +27,12 @@ $(BIN)/python:
 	else $(BIN)/python -m spacy download en_core_web_$*; fi
 	@touch $@
 
+# Quix Streams asks for an older confluent-kafka than ours, so no extra can hold both.
+.venv/quix: .venv/has-dev
+	echo 'confluent-kafka[avro,json,protobuf,schemaregistry]' > $@.overrides
+	$(BIN)/uv pip install --quiet --python .venv --overrides $@.overrides 'quixstreams>=3.20'
+	@touch $@
+
 demo: .venv/has-demo ## Watch tweets being tagged through an embedded Kafka broker
 	$(BIN)/streamner demo
 
@@ -87,7 +93,7 @@ model: .venv/spacy-lg ## Rebuild the shipped model from the stored labels and se
 	$(BIN)/python -m offline.shipped.build
 
 BENCHMARKS ?= api memory names command daemon search offline accuracy correcting sampling
-bench: .venv/has-bench .venv/spacy-sm .venv/spacy-lg ## Measure against peers and targets; BENCHMARKS=api runs one
+bench: .venv/has-bench .venv/quix .venv/spacy-sm .venv/spacy-lg ## Measure against peers and targets; BENCHMARKS=api runs one
 	for name in $(BENCHMARKS); do \
 		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
