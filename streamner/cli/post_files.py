@@ -2,28 +2,45 @@
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import click
 from tqdm import tqdm
 
+from streamner.cli.jobs import in_order
 from streamner.cli.settings import Command
 from streamner.errors import UsageError
+from streamner.formats.post_files.batch import Batch, Piece
 from streamner.formats.post_files.readers import (
     FILE_FORMATS,
     STANDARD_INPUT,
     Form,
     name_of,
+    pieces_of,
     problems_of,
-    read_file,
 )
 from streamner.formats.posts import Post
 from streamner.formats.settings import ReadingSettings
 from streamner.text.safe import for_terminal
 
 SHARE_BAR = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+
+Result = TypeVar("Result")
+
+
+class Outcome(NamedTuple):
+    """What comes back of a piece. Its posts do not, since they are slow to send."""
+
+    file_number: int
+    result: Any
+    posts: int
+    rest: Batch
+    share_read: float | None
 
 
 class PostFiles:
@@ -34,26 +51,52 @@ class PostFiles:
 
     def read(self, settings: ReadingSettings, shows_progress: bool) -> Iterator[list[Post]]:
         """The posts as they arrive. Whatever is not a post is reported on standard error."""
+        return self.map(list, settings, shows_progress)
+
+    def map(
+        self,
+        function: Callable[[list[Post]], Result],
+        settings: ReadingSettings,
+        shows_progress: bool,
+        jobs: int = 1,
+    ) -> Generator[Result, None, None]:
+        """What the function makes of each batch of `read`, in this many processes."""
         if not self._form.has_header:
             _check_column_numbers(settings)
-        return self._batches(settings, shows_progress and sys.stderr.isatty())
+        pieces = (
+            (number, piece)
+            for number, path in enumerate(self._paths)
+            for piece in pieces_of(path, self._form, settings)
+        )
+        outcomes = in_order(functools.partial(_outcome, function), pieces, jobs)
+        return self._reported(outcomes, shows_progress and sys.stderr.isatty())
 
-    def _batches(self, settings: ReadingSettings, shows_progress: bool) -> Iterator[list[Post]]:
+    def _reported(
+        self, outcomes: Generator[Outcome, None, None], shows_progress: bool
+    ) -> Generator[Any, None, None]:
         ignored = private = 0
-        for path in self._paths:
-            with _progress(path, shows_progress) as progress:
-                for batch in read_file(path, self._form, settings):
-                    yield batch.posts
-                    for problem in problems_of(batch, path):
-                        report(problem)
-                        self.failed = True
-                    ignored, private = ignored + batch.ignored, private + batch.private
-                    share = batch.share_read or progress.n
-                    progress.update(share - progress.n if progress.total else len(batch.posts))
+        with closing(outcomes):
+            for number, of_file in groupby(outcomes, attrgetter("file_number")):
+                with _progress(self._paths[number], shows_progress) as progress:
+                    for _, result, posts, rest, share_read in of_file:
+                        yield result
+                        for problem in problems_of(rest, self._paths[number]):
+                            report(problem)
+                            self.failed = True
+                        ignored, private = ignored + rest.ignored, private + rest.private
+                        share = share_read or progress.n
+                        progress.update(share - progress.n if progress.total else posts)
         if ignored:
             report(f"Ignored notices that are not posts: {ignored:,}.")
         if private:
             report(f"Ignored private statuses, which --include-private reads: {private:,}.")
+
+
+def _outcome(function: Callable[[list[Post]], Any], task: tuple[int, Piece]) -> Outcome:
+    file_number, piece = task
+    batch = piece.decode()
+    posts, batch.posts = batch.posts, []
+    return Outcome(file_number, function(posts), len(posts), batch, piece.share_read)
 
 
 def with_post_files(command: Command) -> Command:

@@ -2,6 +2,9 @@ import gc
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import closing
+from functools import cached_property
+from typing import Any
 
 import click
 import msgspec
@@ -14,6 +17,33 @@ from streamner.messages.annotator import Annotator
 from streamner.messages.settings import TaggingSettings
 from streamner.messages.writers import FORMATS, USE_OFFSETS, Writer, writer_for
 
+MOST_JOBS = 256
+
+
+class Job:
+    """Tags and renders batches. A process that is sent one loads the model for itself."""
+
+    def __init__(self, settings: TaggingSettings, output_format: str, on_terminal: bool) -> None:
+        self._settings, self._format, self._on_terminal = settings, output_format, on_terminal
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self._settings, self._format, self._on_terminal)
+
+    def __call__(self, posts: list[Post]) -> Any:
+        return self.writer.render(self._annotator.outputs(posts))
+
+    @cached_property
+    def writer(self) -> Writer:
+        names = self._annotator.tagger.names
+        return writer_for(self._format, self._settings, names, self._on_terminal)
+
+    @cached_property
+    def _annotator(self) -> Annotator:
+        annotator = Annotator(self._settings)
+        gc.freeze()  # tagging makes no cycles: collections would only walk numba's many objects
+        gc.set_threshold(100_000)
+        return annotator
+
 
 @click.command()
 @click.option(
@@ -25,9 +55,18 @@ from streamner.messages.writers import FORMATS, USE_OFFSETS, Writer, writer_for
     help="A message a line, text for people, CoNLL to correct and train on, or an entity a row.",
 )
 @click.option("--pretty", is_flag=True, help="The same as --format pretty.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, MOST_JOBS),
+    default=1,
+    show_default=True,
+    help="How many processes tag at once. The output is the same.",
+)
 @with_post_files
 @with_settings(TaggingSettings)
-def tag(files: PostFiles, output_format: str, pretty: bool, settings: TaggingSettings) -> None:
+def tag(
+    files: PostFiles, output_format: str, pretty: bool, jobs: int, settings: TaggingSettings
+) -> None:
     """Tag the posts in FILES, or on standard input.
 
     Reads text or JSON with a post a line, JSON arrays, an archive's tweets.js, CSV, TSV and
@@ -40,13 +79,10 @@ def tag(files: PostFiles, output_format: str, pretty: bool, settings: TaggingSet
         raise UsageError("Parquet is not text: send it to a file, as in > entities.parquet.")
     if output_format in USE_OFFSETS:
         settings = msgspec.structs.replace(settings, offsets="code-points")
-    batches = files.read(settings, shows_progress=not on_terminal)
-    annotator = Annotator(settings)
-    writer = writer_for(output_format, settings, annotator.tagger.names, on_terminal)
-    gc.freeze()  # tagging makes no cycles: collections would only walk numba's many objects
-    gc.set_threshold(100_000)
+    job = Job(settings, output_format, on_terminal)
     try:
-        _write(batches, annotator, writer)
+        with closing(files.map(job, settings, not on_terminal, jobs)) as rendered:
+            _write(rendered, job.writer)
     except BrokenPipeError:  # the reader has all it wants; let the final flush succeed too
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
@@ -54,11 +90,11 @@ def tag(files: PostFiles, output_format: str, pretty: bool, settings: TaggingSet
         sys.exit(1)
 
 
-def _write(batches: Iterable[list[Post]], annotator: Annotator, writer: Writer) -> None:
+def _write(rendered: Iterable[Any], writer: Writer) -> None:
     """To standard output, as the posts arrive. What was tagged before Ctrl-C can still be read."""
     click.echo(writer.header, nl=False)
     try:
-        for posts in batches:
-            click.echo(writer.render(annotator.outputs(posts)), nl=False)
+        for batch in rendered:
+            click.echo(writer.encode(batch), nl=False)
     finally:
         click.echo(writer.finish(), nl=False)

@@ -29,10 +29,13 @@ class ParquetEncoder:
         self._waiting: list[Any] = []
         self._waiting_bytes = 0
 
-    def render(self, outputs: Sequence[Output]) -> bytes:
+    def render(self, outputs: Sequence[Output]) -> Any:
+        return self._table(list(self._rows.of(outputs)))
+
+    def encode(self, table: Any) -> bytes:
         """Nothing, until there is a whole row group."""
-        if rows := list(self._rows.of(outputs)):
-            self._waiting.append(table := self._table(rows))
+        if table.num_rows:
+            self._waiting.append(table)
             self._waiting_bytes += table.nbytes
         if self._waiting_bytes >= GROUP_BYTES or len(self._waiting) >= GROUP_BATCHES:
             self._write_group()

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import msgspec
@@ -30,8 +30,9 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class Writer(NamedTuple):
-    render: Callable[[Sequence[Output]], bytes]
+    render: Callable[[Sequence[Output]], Any]  # in any process
     header: bytes = b""
+    encode: Callable[[Any], bytes] = bytes  # what was rendered, in order
     finish: Callable[[], bytes] = bytes
 
 
@@ -108,7 +109,7 @@ def writer_for(
         with needing_extra("parquet", "Writing Parquet"):
             from streamner.messages.parquet import ParquetEncoder
         encoder = ParquetEncoder(rows)
-        return Writer(encoder.render, finish=encoder.finish)
+        return Writer(encoder.render, encode=encoder.encode, finish=encoder.finish)
     return {
         "jsonl": Writer(as_json_lines),
         "pretty": Writer(partial(as_pretty, coloured=on_terminal)),

@@ -11,7 +11,7 @@ import msgspec
 
 from offline.corpus import bio_labels, read_corpus, spans
 from streamner.errors import StreamnerError
-from streamner.formats.post_files.readers import Form, read_batches
+from streamner.formats.post_files.readers import Form, read_pieces
 from streamner.formats.posts import MAX_TEXT_CHARACTERS, STANDARD_FIELDS, Decoder, Refused, Wanted
 from streamner.messages.settings import TaggingSettings
 from streamner.text.tokens import tokenize
@@ -95,7 +95,8 @@ def read_file(
     """The posts that `streamner tag` reads from a file, and its problems by line."""
     stream = io.BufferedReader(Trickle(content, read_size))
     form = Form(file_format, encoding, has_header)
-    batches = list(read_batches(stream, Path(name), form, TaggingSettings(**settings)))
+    pieces = list(read_pieces(stream, Path(name), form, TaggingSettings(**settings)))
+    batches = [piece.decode() for piece in pieces]
     problems = dict(problem for batch in batches for problem in batch.problems)
     return [post for batch in batches for post in batch.posts], problems
 

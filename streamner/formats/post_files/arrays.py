@@ -7,11 +7,13 @@ size into memory, and turns half an emoji into "?".
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader
 
 from streamner.formats.files import chunks
-from streamner.formats.post_files.batch import Batch, decode_records
-from streamner.formats.posts import MAX_PAYLOAD_BYTES, Decoder, Reason, Refused
+from streamner.formats.post_files.batch import Piece, decode_records, refusal
+from streamner.formats.posts import MAX_PAYLOAD_BYTES, Reason, Refused
+from streamner.formats.settings import ReadingSettings
 
 ARCHIVE_PREFIX = re.compile(rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=")
 STRING = rb'"(?:[^"\\\n]++|\\.)*+["\n]'  # one that is never closed ends with its line
@@ -21,21 +23,21 @@ STRAY_ITEM = re.compile(rb'(?:[^{\],"\n]++|' + STRING + rb")++(?=[{\],\n])", re.
 REST_OF_LINE = re.compile(rb"[^\n]++(?=\n)")
 
 
-def read_posts(stream: BufferedReader, decoder: Decoder) -> Iterator[Batch]:
+def read_pieces(stream: BufferedReader, settings: ReadingSettings) -> Iterator[Piece]:
     if prefix := ARCHIVE_PREFIX.match(stream.peek()):
         stream.read(prefix.end())
     splitter = Splitter()
     for chunk in chunks(stream):
-        yield splitter.feed(chunk, decoder)
+        yield splitter.feed(chunk, settings)
         if splitter.waiting_bytes > MAX_PAYLOAD_BYTES:
             problem = f"{Refused(Reason.TOO_LARGE)} (the rest of the file was not read)"
-            yield Batch(problems=[(splitter.line, problem)])
+            yield from refusal(problem, splitter.line)
             return
     last_line = splitter.line
-    yield splitter.feed(b"\n", decoder)
+    yield splitter.feed(b"\n", settings)
     if splitter.waiting_bytes or splitter.open_arrays > 0:
         problem = "the file ends in the middle of this JSON; fetch or export it again"
-        yield Batch(problems=[(last_line, problem)])
+        yield from refusal(problem, last_line)
 
 
 class Splitter:
@@ -50,7 +52,7 @@ class Splitter:
     def waiting_bytes(self) -> int:
         return len(self._waiting)
 
-    def feed(self, chunk: bytes, decoder: Decoder) -> Batch:
+    def feed(self, chunk: bytes, settings: ReadingSettings) -> Piece:
         data, position = self._waiting + chunk, 0
         records, strays = [], []
         while True:
@@ -68,9 +70,7 @@ class Splitter:
                 strays.append((self.line, 'not a JSON object; write each post as {"text": ...}'))
             self.line += item.count(b"\n")
         self._waiting = data[position:]
-        batch = decode_records(records, decoder)
-        batch.problems = sorted(batch.problems + strays)
-        return batch
+        return Piece(partial(decode_records, records, settings, strays))
 
     def _end_of_item(self, data: bytes, start: int) -> int | None:
         if not data.startswith(b"{", start):

@@ -5,15 +5,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from streamner.errors import needing_extra
 from streamner.formats.files import Damaged, in_utf8, open_input
 from streamner.formats.post_files import arrays, kinds, lines, rows
-from streamner.formats.post_files.batch import Batch, refusal
+from streamner.formats.post_files.batch import Batch, Piece, refusal
 from streamner.formats.posts.wrappers import PRINTED_BY_PYTHON
 from streamner.formats.settings import ReadingSettings
 
@@ -33,13 +32,18 @@ class Form(NamedTuple):
 
 def read_file(path: Path, form: Form, settings: ReadingSettings) -> Iterator[Batch]:
     """Its posts as they arrive. Damage to the file is the last batch's problem."""
-    stdin = cast(BufferedReader, sys.stdin.buffer) if path == STANDARD_INPUT else None
-    with nullcontext(stdin) if stdin else path.open("rb") as file, open_input(file) as stream:
+    return (piece.decode() for piece in pieces_of(path, form, settings))
+
+
+def pieces_of(path: Path, form: Form, settings: ReadingSettings) -> Iterator[Piece]:
+    # Not `sys.stdin` itself: Python aborts at its exit if another thread is still reading that.
+    is_piped = path == STANDARD_INPUT
+    source = sys.stdin.fileno() if is_piped else path
+    with open(source, "rb", closefd=not is_piped) as file, open_input(file) as stream:
         size = os.fstat(file.fileno()).st_size if file.seekable() else 0
         try:
-            for batch in read_batches(stream, path, form, settings):
-                batch.share_read = batch.share_read or (file.tell() / size if size else None)
-                yield batch
+            for decode, share_read in read_pieces(stream, path, form, settings):
+                yield Piece(decode, share_read or (file.tell() / size if size else None))
         except Damaged as damage:
             yield from refusal(damage.problem, line=0)
 
@@ -56,16 +60,16 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_batches(
+def read_pieces(
     stream: BufferedReader, path: Path, form: Form, settings: ReadingSettings
-) -> Iterator[Batch]:
+) -> Iterator[Piece]:
     head = stream.peek()
     if not head:  # reading again would make a terminal wait for a second Ctrl-D
         return iter(())
     if head.startswith(kinds.OPENS_PARQUET):
         with needing_extra("parquet", "Reading Parquet"):
             from streamner.formats.post_files import parquet
-        return parquet.read_posts(stream, path if _is_parquet(path) else None, settings.wanted())
+        return parquet.read_pieces(stream, path if _is_parquet(path) else None, settings.wanted())
     if why := kinds.other_kind(head):
         return refusal(why)
     if form.encoding:
@@ -81,10 +85,10 @@ def read_batches(
         file_format = kinds.recognise(path, b"" if is_text else head)
     if file_format in ("csv", "tsv") or not form.has_header:
         usual = "\t" if file_format == "tsv" else ","
-        return rows.read_posts(stream, settings.wanted(), usual, form.has_header)
+        return rows.read_pieces(stream, settings.wanted(), usual, form.has_header)
     if file_format == "json":
-        return arrays.read_posts(stream, settings.decoder())
-    return lines.read_posts(stream, settings.decoder(), has_events=not is_text)
+        return arrays.read_pieces(stream, settings)
+    return lines.read_pieces(stream, settings, has_events=not is_text)
 
 
 def is_plain_text(path: Path) -> bool:

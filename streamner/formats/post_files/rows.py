@@ -1,13 +1,14 @@
 """A post a row of CSV or TSV."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from io import BufferedReader
 
 from streamner.formats.files import line_blocks
-from streamner.formats.post_files.batch import Batch, refusal
+from streamner.formats.post_files.batch import Batch, Piece, refusal
 from streamner.formats.posts import Reason, Refused, Wanted
 from streamner.formats.posts.row_reader import TEXT_HEADINGS, RowReader, Unreadable, no_text_column
-from streamner.formats.tables import BadRow, Header, Layout, MisplacedHeader, Table
+from streamner.formats.tables import BadRow, Header, Layout, MisplacedHeader, Rows, Table
 
 DELIMITERS = ",;\t|"
 # Any of these beside the text's heading shows that a row is the header.
@@ -28,9 +29,9 @@ OTHER_HEADINGS = (
 WITH_NO_HEADER = "give --no-header and the text's column number as --text-field"
 
 
-def read_posts(
+def read_pieces(
     stream: BufferedReader, wanted: Wanted, usual: str, has_header: bool
-) -> Iterator[Batch]:
+) -> Iterator[Piece]:
     """`usual` is the delimiter to take if the table shows none."""
     named = wanted.text_field  # which may lead into a cell
     headings = {"text": [named, named.partition(".")[0]] if named else TEXT_HEADINGS}
@@ -44,7 +45,8 @@ def read_posts(
     try:
         table = Table(line_blocks(stream), layout)
         if table.header.names:
-            return _batches(table, RowReader(table.header.names, wanted))
+            row_reader(tuple(table.header.names), wanted)  # which may refuse it
+            return (Piece(partial(_decode, x, table.header, wanted)) for x in table.batches())
     except MisplacedHeader as misplaced:
         return refusal(f"{misplaced}, or {WITH_NO_HEADER}", misplaced.line)
     except Unreadable as problem:
@@ -57,20 +59,24 @@ def read_posts(
     return iter(())
 
 
-def _batches(table: Table, reader: RowReader) -> Iterator[Batch]:
-    width = len(table.header.names)
-    for rows, problems in table.batches():
-        batch = Batch(problems=problems)
-        for number, row in rows:
-            try:
-                cells = row if len(row) == width else _fitted(row, table.header)
-                batch.add(reader.read(cells, "\n".join(row).encode()))
-            except UnicodeEncodeError:
-                problems.append((number, str(Refused(Reason.NOT_UTF8))))
-            except (BadRow, Refused) as problem:
-                problems.append((number, str(problem)))
-        problems.sort()
-        yield batch
+@lru_cache(1)
+def row_reader(names: tuple[str, ...], wanted: Wanted) -> RowReader:
+    return RowReader(names, wanted)
+
+
+def _decode(rows: Rows, header: Header, wanted: Wanted) -> Batch:
+    reader, width = row_reader(tuple(header.names), wanted), len(header.names)
+    batch = Batch(problems=[*rows.problems])
+    for number, row in rows.cells:
+        try:
+            cells = row if len(row) == width else _fitted(row, header)
+            batch.add(reader.read(cells, "\n".join(row).encode()))
+        except UnicodeEncodeError:
+            batch.problems.append((number, str(Refused(Reason.NOT_UTF8))))
+        except (BadRow, Refused) as problem:
+            batch.problems.append((number, str(problem)))
+    batch.problems.sort()
+    return batch
 
 
 def _fitted(row: list[str], header: Header) -> list[str | None]:
