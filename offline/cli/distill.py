@@ -56,7 +56,7 @@ def distill(
     command resumes a stopped run, and a larger --count labels only the extra tweets.
     """
     gold, held_out = options.read(corpus), options.read([dev]) if dev else []
-    recipe = student_recipe(options.recipe()[1])
+    recipe = student_recipe(options.recipe(held_out or gold)[1])
     files = list(dict.fromkeys(file for path in tweets for file in list_files(path)))
     lines = choose(dict.fromkeys(files, 1.0), count, seed)
     options.output.mkdir(parents=True, exist_ok=True)

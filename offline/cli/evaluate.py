@@ -7,8 +7,10 @@ from offline import evaluation
 from offline.corpus import UNTYPED, read_corpus
 from offline.evaluation import Error, Evaluation
 from offline.scoring import Score
+from offline.shipped.seen import overlap
 from streamner import load
 from streamner.cli.info import model_option
+from streamner.errors import UsageError
 from streamner.text.safe import for_terminal
 
 CONTEXT_CHARACTERS = 50
@@ -27,18 +29,36 @@ CONFUSIONS_SHOWN = 10
     is_flag=True,
     help="Tag each original text, or its tokens joined by spaces, and compare exact spans.",
 )
+@click.option(
+    "--include-seen",
+    is_flag=True,
+    help="Also score posts that the shipped model was trained on, although it knows their answers.",
+)
 def evaluate(
-    gold: tuple[Path, ...], model: Path | None, as_json: bool, errors: bool, from_text: bool
+    gold: tuple[Path, ...],
+    model: Path | None,
+    as_json: bool,
+    errors: bool,
+    from_text: bool,
+    include_seen: bool,
 ) -> None:
     """Score a model against the labelled tweets in GOLD, by entity, as conlleval does."""
     tagger = load(model)
-    result = evaluation.evaluate(tagger, read_corpus(gold), from_text)
+    posts = overlap(read_corpus(gold), () if include_seen else tagger.model.resources)
+    if not posts.unseen:
+        raise UsageError(
+            f"{posts.note()}, so a score would flatter any model that draws on it: give other "
+            "posts, or add --include-seen."
+        )
+    if posts.seen:
+        click.echo(f"{posts.note()}, so those are left out.", err=True)
+    result = evaluation.evaluate(tagger, posts.unseen, from_text)
     gold_types = {kind for kind, score in result.scores.types.items() if score.gold}
     if gold_types.isdisjoint([*tagger.types, UNTYPED]):
         note = f"The model has none of these types ({', '.join(sorted(gold_types))})"
         click.echo(for_terminal(f"{note}: only the untyped score means anything."), err=True)
     if as_json:
-        click.echo(json.dumps(_as_data(result, errors)))
+        click.echo(json.dumps(_as_data(result, errors) | {"left_out": len(posts.seen)}))
     else:
         for line in _as_lines(result, errors):
             click.echo(for_terminal(line))

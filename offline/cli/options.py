@@ -13,6 +13,7 @@ from msgspec import structs
 from offline import corpus, presets
 from offline.corpus import Sentence
 from offline.presets.additions import with_additions
+from offline.presets.fairness import fair_to
 from offline.training import Recipe
 from streamner.errors import UsageError
 from streamner.messages.languages import language_of
@@ -25,6 +26,7 @@ POSITIVE = click.IntRange(min=1)
 corpus_argument = click.argument("corpus", nargs=-1, required=True, type=FILE)
 tweets_argument = click.argument("tweets", nargs=-1, required=True, type=FILE)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+say = functools.partial(click.echo, err=True)
 
 _OPTIONS = [
     click.option(
@@ -88,12 +90,12 @@ class ModelOptions:
         sentences = corpus.read_corpus(paths, needs_entities)
         return corpus.untyped(sentences) if self.untyped else sentences
 
-    def recipe(self) -> tuple[str, Recipe]:
-        """The preset's name, and the recipe. A selection already says which additions it uses."""
+    def recipe(self, scored: Sequence[Sentence]) -> tuple[str, Recipe]:
+        """The preset's name, and a recipe that can be scored and calibrated on these posts."""
         name, recipe = presets.load_recipe(self.features)
-        return name, with_additions(
-            recipe, self.words, self.gazetteers, name == self.features, self.clusters
-        )
+        is_preset = name == self.features  # a selection already says which additions it uses
+        recipe = with_additions(recipe, self.words, self.gazetteers, is_preset, self.clusters)
+        return name, fair_to(recipe, scored, say)
 
     def described(self, model: Model) -> Model:
         credits = tuple(dict.fromkeys([*self.credits, *model.about.credits]))

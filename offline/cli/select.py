@@ -94,7 +94,7 @@ def select(
         raise UsageError(f"{dev} is also to be trained on: give --dev other tweets, or omit it.")
     sentences = options.read(corpus)
     held_out, more = options.read([dev]) if dev else [], options.read(extra) if extra else []
-    preset, recipe = options.recipe()
+    preset, recipe = options.recipe(held_out or sentences)
     lbfgs = recipe.trainer if isinstance(recipe.trainer, Lbfgs) else Lbfgs()
     screen = lbfgs if fitness == "lbfgs" else QUICK
     outcome = search.select(

@@ -6,9 +6,10 @@ import click
 from click.core import ParameterSource
 
 from offline import training
-from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
+from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options, say
 from offline.corpus import UNTYPED, Sentence, types_of, with_one_spelling
 from offline.evaluation import evaluate
+from offline.shipped.seen import overlap
 from offline.training.calibration import calibrate, calibrated, out_of_fold
 from offline.training.continuing import continued, in_types_of
 from offline.training.scores import with_scores
@@ -55,12 +56,11 @@ def train(
         _go_on(load_model(None if parent == SHIPPED else parent), sentences, options, dev, held_out)
         return
     if _types(sentences) <= set(load_model().types):
-        click.echo(
+        say(
             "This corpus has only the shipped model's types, so `--from shipped` is probably what "
-            "you want: it keeps all that the model knows. Training from scratch.",
-            err=True,
+            "you want: it keeps all that the model knows. Training from scratch."
         )
-    learn = partial(training.train, recipe=options.recipe()[1])
+    learn = partial(training.train, recipe=options.recipe(held_out or sentences)[1])
     finish(learn, sentences, options, dev, held_out, options.output)
 
 
@@ -75,7 +75,7 @@ def finish(
     """Learn the sentences, calibrate on the dev set or else out of fold, and save."""
     model = learn(sentences)
     if dev:
-        held_out = with_one_spelling(held_out, model.types)
+        held_out = with_one_spelling(overlap(held_out, model.resources).unseen, model.types)
         model = with_scores(calibrate(model, held_out), for_terminal(dev.name), held_out)
     else:
         model = calibrated(model, out_of_fold(sentences, learn))
@@ -101,23 +101,25 @@ def _go_on(
         )
     own = _types(in_types_of(parent, sentences))
     if own and own.isdisjoint(map(str.lower, parent.types)):
-        click.echo(
+        say(
             "This corpus has none of the model's types, and the model will keep giving those too. "
-            "If yours are meant to replace them, leave out --from.",
-            err=True,
+            "If yours are meant to replace them, leave out --from."
         )
+    found = overlap(held_out, parent.resources)
+    if found.seen:
+        say(f"{found.note()}, so those are left out of the scores on --dev.")
     model = continued(parent, sentences)
     if added := sorted(set(model.types) - set(parent.types)):
         click.echo(for_terminal(f"New types: {', '.join(added)}."))
     taggers = {"before": Tagger(parent), "after": Tagger(model)}
-    for name, labelled in ("the corrections", sentences), (dev.name if dev else "", held_out):
+    for name, labelled in ("the corrections", sentences), (dev.name if dev else "", found.unseen):
         for when, tagger in taggers.items() if labelled else ():
             result = evaluate(tagger, in_types_of(model, labelled))
             typed, untyped, errors = result.scores.typed, result.scores.untyped, [*result.errors()]
             figures = f"F1 {typed.f1:.2f}, untyped {untyped.f1:.2f}, errors {len(errors):,}"
             click.echo(for_terminal(f"On {name}, {when + ':':<7} {figures}"))
-    if dev:
-        model = with_scores(model, for_terminal(dev.name), in_types_of(model, held_out))
+    if dev and found.unseen:
+        model = with_scores(model, for_terminal(dev.name), in_types_of(model, found.unseen))
     options.save(model, options.output)
 
 

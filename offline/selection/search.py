@@ -15,6 +15,7 @@ from offline.corpus import Sentence
 from offline.mode.evolution import Masks, Mode
 from offline.mode.greedy import select_greedily
 from offline.mode.pareto import survivors
+from offline.presets.fairness import known_to
 from offline.selection.checkpoint import Checkpoint
 from offline.selection.cost import TaggingCost
 from offline.selection.fitness import Fitness, Split, Task, cross_validation, with_extra
@@ -66,9 +67,13 @@ def select(
     """Search among the recipe's features, or resume from the checkpoint in the directory.
 
     Candidates are scored on `dev`, or else by folds. `extra` is trained on and never scored.
+    Nor is a post scored if the recipe knows its answers.
     """
-    splits = [Split(sentences, dev)] if dev else cross_validation(sentences, settings.folds)
-    splits = [with_extra(split, extra) for split in splits]
+    seen, scored = known_to(recipe, dev or sentences)
+    if dev:
+        splits = [with_extra(Split(sentences, scored), extra)]
+    else:
+        splits = [with_extra(x, [*seen, *extra]) for x in cross_validation(scored, settings.folds)]
     everything = np.ones(len(recipe.features), bool)
     with open_judge(splits, recipe, directory, settings, jobs, scheduler) as judge:
         if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does

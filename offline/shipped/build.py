@@ -5,6 +5,7 @@ from dataclasses import replace
 from offline.distill.student import TRAINER, train_student
 from offline.presets import read_selection
 from offline.shipped.recipe import SELECTION, gold, posts, recipe
+from offline.shipped.seen import remember
 from offline.training.calibration import calibrate
 from offline.training.scores import with_scores
 from offline.training.sgd import Averaged
@@ -21,12 +22,14 @@ def main() -> None:
         replace(recipe(), features=features, trainer=Averaged(TRAINER, RUNS)),
         posts(),
     )
-    model = train_student(gold("train", "dev", "dev2015"), labelled.drawn + labelled.chosen, chosen)
+    by_people, by_a_model = gold("train", "dev", "dev2015"), labelled.drawn + labelled.chosen
+    model = train_student(by_people, by_a_model, chosen)
     model = calibrate(
         replace(model, about=About("tweets-en", ("en",), chosen.credits)), labelled.dev
     )
     name = "recent/dev.jsonl, which is model-labelled and was used for choosing"
     saved = save_model(with_scores(model, name, labelled.dev), SHIPPED)
+    remember(by_people + by_a_model)
     print(f"Wrote {saved.id} to {SHIPPED}.")
 
 

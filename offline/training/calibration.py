@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from offline.corpus import Sentence, spans
 from offline.scoring import score_spans
+from offline.shipped.seen import overlap
 from offline.training.design import fold_of, read_marked
 from streamner.crf.chain import viterbi
 from streamner.jit import Ints
@@ -41,7 +42,9 @@ def out_of_fold(
         held_out = [sentence for sentence in sentences if fold_of(sentence, FOLDS) == fold]
         rest = [sentence for sentence in sentences if fold_of(sentence, FOLDS) != fold]
         if _entities(held_out) and _entities(rest) >= ENOUGH:
-            checks.append((learn(rest), held_out))
+            model = learn(rest)
+            if unseen := overlap(held_out, model.resources).unseen:
+                checks.append((model, unseen))
         if sum(_entities(own) for _, own in checks) >= PLENTY:
             break
     return _fit(checks, BIASES if with_bias else np.zeros(1)) if checks else Calibration()
