@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offline.corpus import UNTYPED, Sentence, Span, in_characters, with_one_spelling
 from offline.scoring import Scores, score_spans
@@ -41,17 +42,19 @@ class Evaluation:
 
     def intervals(self) -> dict[str, tuple[float, float]]:
         """95% intervals of typed and untyped F1, from a seeded bootstrap over tweets."""
-        tweets = [score_spans([a], [b]) for a, b in zip(self.gold, self.predicted, strict=True)]
-        counts = np.array(
-            [(s.typed.correct, s.untyped.correct, s.typed.gold + s.typed.predicted) for s in tweets]
-        )
-        # Tweets with equal counts are interchangeable, so a resample costs little at any size.
-        kinds, frequencies = np.unique(counts, axis=0, return_counts=True)
-        shares = frequencies / len(tweets)
-        totals = np.random.default_rng(0).multinomial(len(tweets), shares, RESAMPLES) @ kinds
-        f1 = 200 * totals[:, :2] / np.maximum(totals[:, 2:], 1)
-        typed, untyped = map(tuple, np.percentile(f1, [2.5, 97.5], axis=0).T.tolist())
-        return {"typed": typed, "untyped": untyped}
+        typed, untyped = _resampled_f1([self._counts("typed"), self._counts("untyped")])
+        return {"typed": _interval(typed), "untyped": _interval(untyped)}
+
+    def gain_over(self, other: "Evaluation") -> tuple[float, float]:
+        """The 95% interval of how much higher typed F1 is than another's on the same tweets."""
+        own, others = _resampled_f1([self._counts("typed"), other._counts("typed")])
+        return _interval(own - others)
+
+    def _counts(self, task: str) -> list[tuple[int, int]]:
+        """For each tweet: the right entities, and the gold and found ones together."""
+        pairs = zip(self.gold, self.predicted, strict=True)
+        scores = (getattr(score_spans([a], [b]), task) for a, b in pairs)
+        return [(score.correct, score.gold + score.predicted) for score in scores]
 
     def errors(self) -> Iterator[Error]:
         for text, *sides in zip(self.texts, self.gold, self.predicted, strict=True):
@@ -63,6 +66,21 @@ class Evaluation:
     def confusions(self) -> Counter[tuple[str, str]]:
         """How often a right span got a wrong type, by (gold, predicted)."""
         return Counter((e.gold, e.predicted) for e in self.errors() if e.gold and e.predicted)
+
+
+def _resampled_f1(counts: Sequence[Sequence[tuple[int, int]]]) -> NDArray[np.float64]:
+    """[list of counts, resample]. All the lists are resampled alike."""
+    # Tweets with equal counts are interchangeable, so a resample costs little at any size.
+    kinds, frequencies = np.unique(np.hstack(counts), axis=0, return_counts=True)
+    tweets = frequencies.sum()
+    totals = np.random.default_rng(0).multinomial(tweets, frequencies / tweets, RESAMPLES) @ kinds
+    f1: NDArray[np.float64] = 200 * totals.T[::2] / np.maximum(totals.T[1::2], 1)
+    return f1
+
+
+def _interval(resamples: NDArray[np.float64]) -> tuple[float, float]:
+    low, high = np.percentile(resamples, [2.5, 97.5]).tolist()
+    return low, high
 
 
 def evaluate(tagger: Tagger, sentences: Sequence[Sentence], from_text: bool = False) -> Evaluation:

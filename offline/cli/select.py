@@ -1,22 +1,20 @@
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
-from offline import training
-from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options
-from offline.corpus import Sentence
+from offline.cli.options import FILE, ModelOptions, corpus_argument, model_options, say
 from offline.mode.evolution import SMALLEST_POPULATION
 from offline.selection import search
+from offline.selection.checkpoint import sets_aside
 from offline.selection.front import Goal, Preference
-from offline.selection.report import REPORT, write_results
+from offline.selection.posts import Posts
+from offline.selection.report import REPORT, summary, write_results
 from offline.selection.search import QUICK, Settings
+from offline.selection.verdict import conclude
 from offline.training import Lbfgs
-from offline.training.calibration import calibrated, out_of_fold
 from streamner.errors import UsageError
-from streamner.model.model import Model
 
 LARGEST_POPULATION = 2000  # sorting compares every pair
 PERCENT = click.FloatRange(0, 100)
@@ -85,6 +83,8 @@ def select(
 ) -> None:
     """Choose among the --features with MODE, and write a model, the front and a report.
 
+    The score that it prints comes from posts that it set aside, and made no choice on.
+
     Repeat the command to resume it. Repeat it with --maximise or a limit to take another point on
     the front, without searching again.
     """
@@ -97,29 +97,23 @@ def select(
     preset, recipe = options.recipe(held_out or sentences)
     lbfgs = recipe.trainer if isinstance(recipe.trainer, Lbfgs) else Lbfgs()
     screen = lbfgs if fitness == "lbfgs" else QUICK
+    aside = sets_aside(options.output / search.CHECKPOINT)
+    posts = Posts(sentences, held_out, more, recipe, aside)
     outcome = search.select(
-        sentences,
+        posts.searched,
         recipe,
         options.output,
-        Settings(population, generations, seed, folds or Settings.folds, cost, screen, finalists),
-        dev=held_out,
-        extra=more,
+        Settings(
+            population, generations, seed, folds or Settings.folds, cost, screen, finalists, aside
+        ),
+        dev=posts.dev,
+        extra=posts.extra,
         jobs=jobs,
         scheduler=scheduler,
-        say=partial(click.echo, err=True),
+        say=say,
     )
     preference = Preference(**{name: value for name, value in choice.items() if value is not None})
-    chosen = preference.choose(outcome.front)
-
-    def learn(own: Sequence[Sentence]) -> Model:
-        return training.train([*own, *more], chosen.applied_to(recipe))
-
-    # No bias, which would move the model off the point that was chosen.
-    model = calibrated(learn(sentences), out_of_fold(sentences, learn, with_bias=False))
-    options.save(model, options.output / "model")
-    write_results(outcome, chosen, preset, options.output)
-    click.echo(
-        f"Kept {len(chosen.features)} of {len(recipe.features)} features: precision "
-        f"{chosen.precision:.2f}, recall {chosen.recall:.2f}, F1 {chosen.f1:.2f} (with all, "
-        f"{outcome.everything.f1:.2f}). See {options.output / REPORT}."
-    )
+    verdict = conclude(outcome, preference, posts, recipe)
+    options.save(verdict.model, options.output / "model")
+    write_results(outcome, verdict, preset, options.output)
+    click.echo("\n".join([*summary(outcome, verdict), f"See {options.output / REPORT}."]))

@@ -4,7 +4,7 @@ A search follows from its seed and its scores alone. So resuming is starting aga
 at hand, and no population or generator has to be stored.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,31 +15,29 @@ from offline.scoring import Scores
 from streamner.errors import UsageError
 
 FORMAT = 1
-INPUTS = "tweets, folds or features"
+OTHER_INPUTS = "was made from other data or settings (tweets, folds or features)"
 
 
 class Header(msgspec.Struct):
     format: int
-    made_from: dict[str, str]
-    # A header without these is judged by its scores alone.
+    # The first release wrote none of these.
     inputs: str | None = None
     version: str | None = None
+    sets_aside: bool = False
 
 
 class Checkpoint:
-    """Scores by key. They depend on the settings in `made_from`, and on the digest `inputs`."""
+    """Scores by key. They depend on the digest `inputs`, and not on how a search came by them."""
 
-    def __init__(self, path: Path, made_from: Mapping[str, str], inputs: str) -> None:
+    def __init__(self, path: Path, inputs: str, sets_aside: bool = False) -> None:
         self._path = path
-        self._header = Header(FORMAT, dict(made_from), inputs, version("streamner"))
-        try:
-            self._journal = Journal(path, Header, tuple[str, Scores])
-        except ValueError:
-            raise self._refusal("is damaged") from None
-        if self._journal.header is None:
+        self._header = Header(FORMAT, inputs, version("streamner"), sets_aside)
+        self._journal = _open(path)
+        found = self._journal.header
+        if found is None:
             self._journal.set_header(self._header)
-        elif problem := _mismatch(self._journal.header, self._header):
-            raise self._refusal(problem)
+        elif found.version == self._header.version and found.inputs != inputs:
+            raise _refusal(path, OTHER_INPUTS)
         self.scores = dict(self._journal.entries)  # those on a damaged line are scored again
 
     def adopt(self, scores_hold: Callable[[], bool]) -> None:
@@ -47,9 +45,9 @@ class Checkpoint:
         if self._journal.header == self._header:
             return
         if not scores_hold():
-            raise self._refusal(
-                f"was made from other data or settings ({INPUTS}), or by a version of streamner "
-                "that scores them otherwise"
+            raise _refusal(
+                self._path,
+                f"{OTHER_INPUTS}, or by a version of streamner that scores them otherwise",
             )
         self._journal.set_header(self._header)
 
@@ -57,20 +55,26 @@ class Checkpoint:
         self.scores[key] = scores
         self._journal.append([(key, scores)])
 
-    def _refusal(self, problem: str) -> UsageError:
-        return UsageError(
-            f"The checkpoint {self._path} {problem}: choose another --output, or delete it to "
-            "start afresh."
+
+def sets_aside(path: Path) -> bool:
+    """Whether the search there keeps posts aside. A new one does."""
+    header = _open(path).header
+    return header is None or header.sets_aside
+
+
+def _open(path: Path) -> Journal[Header, tuple[str, Scores]]:
+    try:
+        journal = Journal(path, Header, tuple[str, Scores])
+    except ValueError:
+        raise _refusal(path, "is damaged") from None
+    if journal.header and journal.header.format != FORMAT:
+        raise _refusal(
+            path, f"has format {journal.header.format}, and this streamner reads {FORMAT}"
         )
+    return journal
 
 
-def _mismatch(found: Header, wanted: Header) -> str | None:
-    if found.format != wanted.format:
-        return f"has format {found.format}, and this streamner reads {wanted.format}"
-    changed = [INPUTS] if found.inputs not in (None, wanted.inputs) else []
-    changed += [
-        name for name, value in wanted.made_from.items() if found.made_from.get(name) != value
-    ]
-    if changed:
-        return f"was made from other data or settings ({', '.join(changed)})"
-    return None
+def _refusal(path: Path, problem: str) -> UsageError:
+    return UsageError(
+        f"The checkpoint {path} {problem}: choose another --output, or delete it to start afresh."
+    )

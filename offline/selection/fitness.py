@@ -42,12 +42,15 @@ def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
 
 def with_extra(split: Split, extra: Sequence[Sentence]) -> Split:
     """More tweets to train on. Copies of held-out tweets would give their labels away."""
+    return split._replace(train=[*split.train, *without_copies(extra, split.held_out)])
 
+
+def without_copies(sentences: Sequence[Sentence], of: Sequence[Sentence]) -> list[Sentence]:
     def text(sentence: Sentence) -> str:
         return "".join(sentence.tokens).casefold()
 
-    held_out = set(map(text, split.held_out))
-    return split._replace(train=[*split.train, *(s for s in extra if text(s) not in held_out)])
+    originals = set(map(text, of))
+    return [sentence for sentence in sentences if text(sentence) not in originals]
 
 
 class Fitness:

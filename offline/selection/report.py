@@ -13,6 +13,7 @@ from offline.presets import selection_json
 from offline.selection import charts
 from offline.selection.front import Point
 from offline.selection.search import Outcome
+from offline.selection.verdict import Measured, Verdict
 from streamner.features.feature import Feature
 from streamner.formats.files import write_atomically
 
@@ -25,26 +26,68 @@ class Survival(NamedTuple):
     share: float  # of the points on the front
 
 
-def write_results(outcome: Outcome, chosen: Point, preset: str, directory: Path) -> None:
+def summary(outcome: Outcome, verdict: Verdict) -> list[str]:
+    """Sentences for the terminal and the top of the page."""
+    kept = f"{len(verdict.chosen.features)} of {len(outcome.everything.features)} features"
+    if held_out := verdict.held_out:
+        chosen, plain = (
+            "{:.1f} ({:.1f} to {:.1f})".format(x.score.f1, *x.interval)
+            for x in (held_out.chosen, held_out.plain)
+        )
+        lines = [
+            f"F1 {chosen} with {kept}, on {held_out.posts:,} posts that no choice was made on.",
+            f"Plain `train` scores {plain} on them. Ranges are 95% intervals.",
+        ]
+        if any(held_out.gain):
+            lines.append("The gain over it is between {:+.1f} and {:+.1f}.".format(*held_out.gain))
+    else:
+        cause = (
+            "The posts that were set aside have no entity: label more"
+            if outcome.settings.sets_aside
+            else "This search began without setting posts aside: start one in another --output"
+        )
+        lines = [f"Kept {kept}, with no fair score. {cause}, or use `evaluate` on other posts."]
+    if verdict.overruled:
+        lines.append(
+            f"The search's best, with {len(verdict.overruled.features)} features, did worse than "
+            "all features in a check on other posts, so all are kept."
+        )
+    return lines
+
+
+def write_results(outcome: Outcome, verdict: Verdict, preset: str, directory: Path) -> None:
     for name, content in (
-        (SELECTION, selection_json(preset, map(Feature.parse, chosen.features))),
-        (FRONT, _front_json(outcome.front, chosen, preset)),
-        (REPORT, _page(outcome, chosen, preset).encode()),
+        (SELECTION, selection_json(preset, map(Feature.parse, verdict.chosen.features))),
+        (FRONT, _front_json(outcome.front, verdict, preset)),
+        (REPORT, _page(outcome, verdict, preset).encode()),
     ):
         write_atomically(directory / name, content)
 
 
-def _front_json(front: Sequence[Point], chosen: Point, preset: str) -> bytes:
+def _front_json(front: Sequence[Point], verdict: Verdict, preset: str) -> bytes:
+    """The chosen point is always there, and comes last if it is not on the front."""
+    chosen, held_out = verdict.chosen, verdict.held_out
     points = [
         {name: round(getattr(point, name), 2) for name in ("precision", "recall", "f1", "cost")}
-        | {"chosen": point is chosen, "features": point.features}
-        for point in front
+        | {"chosen": point == chosen, "features": point.features}
+        for point in (front if chosen in front else [*front, chosen])
     ]
-    content = {"format": FORMAT, "preset": preset, "points": points}
+    scores = held_out and {
+        "posts": held_out.posts,
+        "chosen": _as_data(held_out.chosen),
+        "plain": _as_data(held_out.plain),
+        "gain_interval": [round(bound, 2) for bound in held_out.gain],
+    }
+    content = {"format": FORMAT, "preset": preset, "held_out": scores, "points": points}
     return msgspec.json.format(msgspec.json.encode(content)) + b"\n"
 
 
-def _page(outcome: Outcome, chosen: Point, preset: str) -> str:
+def _as_data(measured: Measured) -> dict[str, object]:
+    return {**measured.score.as_data(), "f1_interval": [round(x, 2) for x in measured.interval]}
+
+
+def _page(outcome: Outcome, verdict: Verdict, preset: str) -> str:
+    chosen = verdict.chosen
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__.rpartition(".")[0], "."),
         autoescape=True,
@@ -57,6 +100,8 @@ def _page(outcome: Outcome, chosen: Point, preset: str) -> str:
     return pages.get_template("report.html.jinja").render(
         outcome=outcome,
         chosen=chosen,
+        held_out=verdict.held_out,
+        summary=" ".join(summary(outcome, verdict)).replace("`", ""),
         preset=preset,
         numbered_front=list(enumerate(outcome.front, 1)),
         front_charts=[charts.front_chart(outcome, chosen, *plane) for plane in planes],

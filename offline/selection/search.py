@@ -15,7 +15,6 @@ from offline.corpus import Sentence
 from offline.mode.evolution import Masks, Mode
 from offline.mode.greedy import select_greedily
 from offline.mode.pareto import survivors
-from offline.presets.fairness import known_to
 from offline.selection.checkpoint import Checkpoint
 from offline.selection.cost import TaggingCost
 from offline.selection.fitness import Fitness, Split, Task, cross_validation, with_extra
@@ -24,6 +23,7 @@ from offline.selection.judge import Judge
 from offline.selection.workers import start_workers
 from offline.training import Recipe, Sgd, Trainer
 from streamner.model.storage import Arrays, store
+from streamner.model.weights import resources_for
 
 CHECKPOINT = "checkpoint.jsonl"
 QUICK = Sgd(epochs=3, rate=0.5)
@@ -39,6 +39,7 @@ class Settings:
     with_cost: bool = False  # tagging cost is a third objective
     screen: Trainer = QUICK  # scores the candidates
     finalists: int = 30  # how many of them the recipe's own trainer scores again
+    sets_aside: bool = False  # the caller keeps some posts from the search
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,9 @@ def select(
     """Search among the recipe's features, or resume from the checkpoint in the directory.
 
     Candidates are scored on `dev`, or else by folds. `extra` is trained on and never scored.
-    Nor is a post scored if the recipe knows its answers.
     """
-    seen, scored = known_to(recipe, dev or sentences)
-    if dev:
-        splits = [with_extra(Split(sentences, scored), extra)]
-    else:
-        splits = [with_extra(x, [*seen, *extra]) for x in cross_validation(scored, settings.folds)]
+    splits = [Split(sentences, dev)] if dev else cross_validation(sentences, settings.folds)
+    splits = [with_extra(split, extra) for split in splits]
     everything = np.ones(len(recipe.features), bool)
     with open_judge(splits, recipe, directory, settings, jobs, scheduler) as judge:
         if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does
@@ -98,25 +95,19 @@ def open_judge(
     scheduler: str | None = None,
 ) -> Iterator[Judge]:
     features = [str(feature) for feature in recipe.features]
-    made_from = {
-        "population": str(settings.population),
-        "generations": str(settings.generations),
-        "seed": str(settings.seed),
-        "objectives": str(settings.with_cost),
-        "fitness": str((settings.screen, recipe.trainer)),
-    }
     fitness = Fitness(splits, recipe)
-    checkpoint = Checkpoint(directory / CHECKPOINT, made_from, _digest(splits, recipe))
+    checkpoint = Checkpoint(directory / CHECKPOINT, _digest(splits, recipe), settings.sets_aside)
     with start_workers(fitness, jobs, scheduler) as workers:
         judge = Judge(features, TaggingCost(recipe, splits[0].train), checkpoint, workers)
-        checkpoint.adopt(lambda: _first_scores_hold(judge, settings.screen))
+        checkpoint.adopt(lambda: _scores_hold(judge, [QUICK, settings.screen, recipe.trainer]))
         yield judge
 
 
 def _digest(splits: Sequence[Split], recipe: Recipe) -> str:
     """Of plain values and stored forms, so that it does not depend on our classes."""
     arrays: Arrays = {}
-    resources = {name: store(x, f"{name}/", arrays) for name, x in recipe.resources.items()}
+    read = resources_for(recipe.features, recipe.resources)
+    resources = {name: store(x, f"{name}/", arrays) for name, x in read.items()}
     features = [str(feature) for feature in recipe.features]
     values = (splits, features, resources, list(recipe.from_labels), recipe.min_count)
     digest = hashlib.sha256(msgspec.json.encode(values))
@@ -125,14 +116,14 @@ def _digest(splits: Sequence[Split], recipe: Recipe) -> str:
     return digest.hexdigest()
 
 
-def _first_scores_hold(judge: Judge, trainer: Trainer) -> bool:
-    """A search starts with each family alone. Between them, those scores try every feature."""
-    masks = family_masks(judge.features)[: len(judge.checkpoint.scores)]
-    if not all(judge.has_scored(mask, trainer) for mask in masks):
-        return False
-    fresh = judge.workers.map([Task(mask, trainer) for mask in masks])
-    saved = judge.points(masks, trainer)
-    return all(point.scores == scores for point, (scores, _) in zip(saved, fresh, strict=True))
+def _scores_hold(judge: Judge, trainers: Sequence[Trainer]) -> bool:
+    """Scores again each family alone, as a search starts, and all features, as it ends."""
+    masks = [*family_masks(judge.features), np.ones(len(judge.features), bool)]
+    tasks = [Task(x, y) for y in dict.fromkeys(trainers) for x in masks if judge.has_scored(x, y)]
+    if not tasks:
+        return not judge.checkpoint.scores
+    saved = (next(judge.points(task.mask[None], task.trainer)).scores for task in tasks)
+    return all(old == new for old, (new, _) in zip(saved, judge.workers.map(tasks), strict=True))
 
 
 def family_masks(features: Sequence[str]) -> Masks:

@@ -28,9 +28,9 @@ Check = tuple[Model, Sequence[Sentence]]  # a model, and sentences that it was n
 Outcomes = tuple[NDArray[np.float64], NDArray[np.bool_]]  # confidences, and which were right
 
 
-def calibrate(model: Model, held_out: Sequence[Sentence]) -> Model:
+def calibrate(model: Model, held_out: Sequence[Sentence], with_bias: bool = True) -> Model:
     """The bias with the best F1, typed and untyped, then Platt scaling."""
-    return calibrated(model, _fit([(model, held_out)], BIASES))
+    return calibrated(model, _fit([(model, held_out)], with_bias))
 
 
 def out_of_fold(
@@ -47,14 +47,15 @@ def out_of_fold(
                 checks.append((model, unseen))
         if sum(_entities(own) for _, own in checks) >= PLENTY:
             break
-    return _fit(checks, BIASES if with_bias else np.zeros(1)) if checks else Calibration()
+    return _fit(checks, with_bias) if checks else Calibration()
 
 
 def _entities(sentences: Sequence[Sentence]) -> int:
     return sum(len(spans(sentence.labels)) for sentence in sentences)
 
 
-def _fit(checks: Sequence[Check], biases: NDArray[np.float64]) -> Calibration:
+def _fit(checks: Sequence[Check], with_bias: bool) -> Calibration:
+    biases = BIASES if with_bias else np.zeros(1)
     counts = sum(_counts(model, held_out, biases) for model, held_out in checks)
     typed, untyped, total = np.transpose(counts)
     # Each bias is judged with its neighbours, since one small corpus gives a ragged curve.

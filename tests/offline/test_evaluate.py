@@ -95,6 +95,16 @@ def test_the_interval_has_the_width_that_theory_gives():
     }
 
 
+def test_a_gain_is_judged_tweet_by_tweet():
+    """One side is right in 20 more of 400 tweets, and never wrong where the other is right."""
+    right, wrong = [(0, 1, "x")], [(0, 1, "y")]
+    better, worse = (
+        Evaluation(["a"] * 400, [right] * 400, [right] * n + [wrong] * (400 - n))
+        for n in (220, 200)
+    )
+    assert better.gain_over(worse) == pytest.approx((5 - 2.1, 5 + 2.1), abs=0.3)
+
+
 def test_a_real_corpus_scores_as_seqscore_does(data):
     tagger, gold = streamner.load(), read_corpus([data / "other-ner/wnut17/emerging.dev.conll"])
     predicted = tagger.tag_tokens([s.tokens for s in gold])

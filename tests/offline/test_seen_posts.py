@@ -10,7 +10,7 @@ import streamner
 from offline.corpus import read_corpus
 from offline.presets import preset, selection_json
 from offline.presets.fairness import fair_to
-from offline.selection.search import Settings, select
+from offline.selection.posts import Posts, Use
 from offline.shipped.fingerprints import are_among, fingerprints
 from offline.shipped.seen import FROM_LABELS, overlap
 from offline.training import Recipe, Sgd, calibration, train
@@ -114,11 +114,12 @@ def test_the_preset_does_without_what_knows_the_answers(run, seen, tmp_path):
     assert json.loads(run("info --model new --json").out)["scores"]["dev"]["typed"]["f1"] < 60
 
 
-def test_a_few_are_left_out_of_a_search(seen, fresh, shipped, tmp_path):
+def test_a_few_are_left_out_of_a_search(seen, fresh, shipped):
     recipe = Recipe(window("mined.match case"), shipped.resources)
     assert fair_to(recipe, seen[:50] + fresh, print) is recipe
-    outcome = select(seen[:50] + fresh, recipe, tmp_path, Settings(4, 0, finalists=1), jobs=1)
-    assert outcome.everything.scores.typed.gold == sum(len(x.original.entities) for x in fresh)
+    posts = Posts(seen[:50] + fresh, [], [], recipe, sets_aside=True)
+    assert posts.extra == seen[:50]
+    assert sorted(posts.searched + posts.of(Use.CHECK) + posts.of(Use.REPORT)) == sorted(fresh)
 
 
 def test_calibration_out_of_fold_passes_over_them(seen, shipped):

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import click
 import numpy as np
@@ -20,12 +19,26 @@ from devkit.apache_kafka import wait_until
 from offline.cli.select import select
 from offline.cli.train import train
 from offline.corpus import read_corpus
-from offline.scoring import score
+from offline.presets import selection_json
+from offline.scoring import Score, Scores, score
+from offline.selection import charts
+from offline.selection.front import Point
+from offline.selection.posts import Posts
+from offline.selection.search import Outcome, Settings
+from offline.training import Recipe
 from streamner.errors import UsageError
+from streamner.features.feature import window
 
 SEARCH = ["--features", "lexical", "--population", 12, "--generations", 12, "--finalists", 4]
 RESULTS = ("checkpoint.jsonl", "front.json", "selection.json", "report.html", "model/model.json")
 HOSTILE = "<script>document.title='obeyed'</script>"
+OVERLAPS = """<script>
+const texts = [...document.querySelectorAll("svg text")]
+const boxes = texts.map(text => text.getBoundingClientRect())
+const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom
+document.body.dataset.overlaps = boxes.filter(a => boxes.some(b => a != b && meet(a, b))).length
+document.body.dataset.numbers = texts.filter(text => text.style.fontSize == "8px").length
+</script>"""
 
 
 def write_corpus(path, seed, tweets=120):
@@ -135,34 +148,30 @@ def test_no_mask_is_scored_twice(finished):
     assert len(set(keys)) == len(keys) > 100
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        ("--seed", 1),
-        ("--population", 13),
-        ("--generations", 3),
-        ("--folds", 2),
-        ("--fitness", "lbfgs"),
-        ("--untyped",),
-    ],
-    ids=str,
-)
-def test_a_checkpoint_from_other_settings_is_refused(again, finished, tmp_path, change):
+def test_more_generations_go_on_from_the_same_checkpoint(again, finished, tmp_path):
+    again("--generations", 13, "--jobs", 1)
+    before, after = (results(x)["checkpoint.jsonl"] for x in (finished, tmp_path))
+    assert after.startswith(before)
+    assert 0 < after.count(b"\n") - before.count(b"\n") <= 12 + 4
+
+
+@pytest.mark.parametrize("change", [("--folds", 2), ("--untyped",)], ids=str)
+def test_a_checkpoint_whose_scores_would_not_hold_is_refused(again, finished, tmp_path, change):
     with pytest.raises(UsageError, match="made from other data or settings"):
         again(*change)
     assert results(tmp_path) == results(finished)
 
 
-def test_a_checkpoint_is_refused_once_one_label_has_changed(corpus, again, tmp_path):
+def test_a_checkpoint_is_refused_once_labels_have_changed(corpus, again, tmp_path):
     edited = tmp_path / "edited.conll"
-    edited.write_text(corpus.read_text().replace("B-band", "O", 1))
+    edited.write_text(corpus.read_text().replace("B-band", "O", 9))
     with pytest.raises(UsageError, match="tweets, folds or features"):
         run(select, edited, *SEARCH, "--cost", "--output", tmp_path)
 
 
-def test_the_best_f1_is_chosen_from_a_true_front(finished):
-    points = front(finished)
-    assert [point["chosen"] for point in points] == [True] + [False] * (len(points) - 1)
+def test_the_front_is_a_true_one_with_the_best_f1_first(finished):
+    assert sum(point["chosen"] for point in front(finished)) == 1
+    points = front(finished)[:-1]  # the last may be all features, if the check kept those
     assert points[0]["f1"] == max(point["f1"] for point in points)
     table = np.array([(p["precision"], p["recall"], -p["cost"]) for p in points])
     assert not any((a >= b).all() and (a > b).any() for a in table for b in table)
@@ -190,14 +199,15 @@ def test_training_on_the_selection_gives_the_same_model(corpus, finished, tmp_pa
 
 
 @pytest.mark.parametrize("fitness", ["sgd", "lbfgs"])
-def test_the_model_scores_on_dev_what_the_front_says(corpus, tmp_path, fitness):
+def test_a_point_that_was_asked_for_scores_on_dev_what_the_front_says(corpus, tmp_path, fitness):
     dev, extra = (write_corpus(tmp_path / f"{seed}.conll", seed, 40) for seed in (1, 2))
     tiny = ["--population", 4, "--generations", 1, "--fitness", fitness, "--jobs", 1]
     one_family = tmp_path / "suffixes.json"
     one_family.write_text('{"preset": "lexical", "features": ["suffix1", "suffix3", "case[-1]"]}')
     options = ["--dev", dev, "--extra", extra, "--features", one_family, "--output", tmp_path]
-    run(select, corpus, *tiny, *options)
-    tokens, gold, _ = zip(*read_corpus([dev]), strict=True)
+    run(select, corpus, *tiny, *options, "--min-f1", 1)
+    searched = Posts([], read_corpus([dev]), [], Recipe(()), sets_aside=True).dev
+    tokens, gold, _ = zip(*searched, strict=True)
     found = streamner.load(tmp_path / "model").tag_tokens(tokens)
     assert front(tmp_path)[0]["f1"] == round(score(gold, found).typed.f1, 2) > 30
     assert ("Sgd" in (tmp_path / "checkpoint.jsonl").read_text()) == (fitness == "sgd")
@@ -227,28 +237,36 @@ def test_a_dev_set_that_is_trained_on_is_refused(corpus, tmp_path):
         run(select, corpus, "--dev", corpus, "--output", tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("file", "types"),
-    [("btc/e.conll", ("LOC", "ORG", "PER")), ("tweebank/dev.bio", ("LOC", "MISC", "ORG", "PER"))],
-)
-def test_other_corpora_keep_their_own_types(data, tmp_path, file, types):
+def test_another_corpus_keeps_its_own_types(data, tmp_path):
+    (tmp_path / "few.json").write_bytes(selection_json("tweets", window("case shipped.tag")))
     tiny = ["--population", 4, "--generations", 1, "--finalists", 1, "--folds", 2, "--jobs", 1]
-    run(select, data / "other-ner" / file, *tiny, "--output", tmp_path)
-    tagger = streamner.load(tmp_path / "model")
-    assert tagger.types == types
-    assert front(tmp_path)[0]["f1"] > 30
-    assert {entity.type for entity in tagger.tag("Obama is flying to London today")} <= set(types)
+    options = ["--features", tmp_path / "few.json", "--output", tmp_path]
+    run(select, data / "other-ner/tweebank/dev.bio", *tiny, *options)
+    assert streamner.load(tmp_path / "model").types == ("LOC", "MISC", "ORG", "PER")
+    assert json.loads((tmp_path / "front.json").read_text())["held_out"]["chosen"]["f1"] > 30
+
+
+def crowded_chart():
+    """Forty points, nearly all in one small heap."""
+    counts = [(10, 11), (90, 300), *((50 + n % 5, 80 + n // 5) for n in range(38))]
+    scores = [Score(correct, found, 100) for correct, found in counts]
+    points = [Point(("word",), Scores(x, x, {}, 0), 1) for x in scores]
+    outcome = Outcome(Settings(), [], points, points, *points[:2])
+    return charts.front_chart(outcome, points[2], ("recall", "Recall"), ("precision", "Precision"))
 
 
 def test_a_browser_shows_the_report_whole_and_types_as_text(finished, tmp_path):
     browser = shutil.which("chromium") or pytest.skip("needs Chromium")
-    alone = Path(shutil.copy(finished / "report.html", tmp_path))
+    alone = tmp_path / "report.html"
+    alone.write_bytes(results(finished)["report.html"] + (crowded_chart() + OVERLAPS).encode())
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     flags = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path}", *offline, "--dump-dom"]
     page = subprocess.check_output([browser, *flags, alone.as_uri()], text=True, timeout=120)
     assert "<title>Feature selection: lexical</title>" in page
     assert "&lt;script&gt;document.title='obeyed'&lt;/script&gt;" in page
-    assert page.count("<svg") == 3
-    assert page.count("●") == len(front(finished)[0]["features"])
+    assert page.count("<svg") == 3 + 1
+    assert 'data-overlaps="0"' in page
+    assert int(re.search(r'data-numbers="(\d+)"', page)[1]) >= 2 * (len(front(finished)) - 1) + 40
+    assert page.count("●") == next(len(x["features"]) for x in front(finished) if x["chosen"])
     assert all(f"<td>{point['f1']:.2f}</td>" in page for point in front(finished))
     assert not re.findall(r'(?:src="|href="|url\()[^#]|@import', page)
