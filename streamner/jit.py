@@ -1,9 +1,8 @@
 """How numba compiles our loops, and the array types that they take."""
 
-import zlib
+import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,13 +12,16 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from streamner.kernel_cache import KernelCache
+from streamner.cache.fingerprint import fingerprint
+from streamner.cache.kernels import KernelCache
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int32]  # numbers of rows in some table
 Records = NDArray[np.void]  # of a `record_type`
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+CACHE_LINE = 64  # bytes
 
 # Callers allocate every array, so compiled code can do without reference counting, which
 # would otherwise cost two atomic operations for each array passed to each inner call.
@@ -32,23 +34,23 @@ def record_type(integers: str, floats: str = "") -> np.dtype[np.void]:
     return np.dtype(fields, align=True)
 
 
+def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+    """An array that starts on a cache line."""
+    size = math.prod(shape) * kind.itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % CACHE_LINE
+    return memory[skip : skip + size].view(kind).reshape(shape)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     folder = Path(function.__code__.co_filename).parent
-    function.__qualname__ += f"_{_fingerprint(folder):08x}"  # which names the cached files
+    # This names the cached files. numba itself only notices changes to a kernel's own file.
+    function.__qualname__ += f"_{fingerprint(folder):08x}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile at every start
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)
-
-
-@cache
-def _fingerprint(folder: Path) -> int:
-    """Of the code that kernels call: numba itself only notices changes to a kernel's own file."""
-    package = Path(__file__).parent
-    shared = "jit.py", "crf/*.py", "features/*.py", "text/*.py"
-    files = sorted({*folder.glob("*.py"), *(file for x in shared for file in package.glob(x))})
-    return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
 def inner(function: Function) -> Function:

@@ -12,14 +12,26 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
-from streamner.jit import Floats, call_llvm, inner, item_address, prefetch
+from streamner.jit import (
+    CACHE_LINE,
+    Floats,
+    aligned_zeros,
+    call_llvm,
+    inner,
+    item_address,
+    prefetch,
+)
+from streamner.lanes import some_lanes, splat
 
 BLOCK = 32
 IMPOSSIBLE = -1e30  # the score of the labels that only pad a row to whole blocks
-_CACHE_LINE = 64
+
+Weights = NDArray[np.float32 | np.uint16]  # see `narrow`
 
 _VECTOR = ir.VectorType(ir.FloatType(), BLOCK)
+_HALVES, _BITS = (ir.VectorType(ir.IntType(bits), BLOCK) for bits in (16, 32))
 
 
 class Block(types.Type):  # type: ignore[misc]
@@ -30,12 +42,9 @@ _block = Block("Block")
 register_model(Block)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def zeros(rows: int, labels: int) -> Floats:
+def zeros(rows: int, labels: int, kind: type[np.floating] = np.float32) -> NDArray[Any]:
     """Rows that are whole blocks wide and start on a cache line."""
-    size = rows * -(-labels // BLOCK) * BLOCK
-    memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
-    skip = -memory.ctypes.data % _CACHE_LINE // 4
-    return memory[skip : skip + size].reshape(rows, -(-labels // BLOCK) * BLOCK)
+    return aligned_zeros((rows, -(-labels // BLOCK) * BLOCK), np.dtype(kind))
 
 
 def padded(rows: Floats, fill: float = 0.0) -> Floats:
@@ -45,19 +54,25 @@ def padded(rows: Floats, fill: float = 0.0) -> Floats:
     return wide
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def narrow(rows: Floats) -> Weights:
+    """Padded with zeros, and kept in half precision if they have it. Only `load` can read those."""
+    if rows.dtype != np.float16:
+        return padded(rows)
+    wide = zeros(len(rows), rows.shape[1], np.float16)
+    wide[:, : rows.shape[1]] = rows
+    return wide.view(np.uint16)  # numba has no float16
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any = _VECTOR) -> Any:
     rows, row, column = args[:3]
     item = item_address(context, builder, signature.args[0], rows, [row, column])
-    return builder.bitcast(item, _VECTOR.as_pointer())
+    return builder.bitcast(item, kind.as_pointer())
 
 
 def _splat(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _block:
         return value
-    first = builder.insert_element(
-        _VECTOR(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0)
-    )
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), BLOCK)(None))
+    return splat(builder, context.cast(builder, value, kind, types.float32), BLOCK)
 
 
 def _elementwise(emit: Callable[[Any, Any, Any], Any]) -> Any:
@@ -86,7 +101,12 @@ maximum = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y)
 
 def _load(_: Any, rows: Any, row: Any, column: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
+        if rows.dtype == types.float32:
+            return builder.load(_address(context, builder, signature, args), align=4)
+        halves = builder.load(_address(context, builder, signature, args, _HALVES), align=2)
+        # Some processors can't widen a half, so its bits are moved and its exponent is rebased.
+        bits = builder.and_(builder.shl(builder.sext(halves, _BITS), _BITS(13)), _BITS(0x8FFFE000))
+        return builder.fmul(builder.bitcast(bits, _VECTOR), _VECTOR(2.0**112), flags=["contract"])
 
     return _block(rows, types.intp, types.intp), generate
 
@@ -116,9 +136,7 @@ def _total(_: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
         while (half := sums.type.count // 2) > 0:
-            lanes = ir.VectorType(ir.IntType(32), half)
-            low, high = (lanes(list(range(first, first + half))) for first in (0, half))
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, x) for x in (low, high)))
+            sums = builder.fadd(*(some_lanes(builder, sums, range(x, x + half)) for x in (0, half)))
         return builder.extract_element(sums, ir.IntType(32)(0))
 
     return types.float32(block), generate
@@ -154,6 +172,8 @@ def exp(block: Any) -> Any:
 
 
 @inner
-def prefetch_block(rows: Floats, row: int, column: int) -> None:
-    prefetch(rows, (row, column))
-    prefetch(rows, (row, column + _CACHE_LINE // 4))
+def prefetch_row(rows: Weights, row: int) -> None:
+    column = 0
+    while column < rows.shape[1]:
+        prefetch(rows, (row, column))
+        column += CACHE_LINE // rows.itemsize

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, IMPOSSIBLE, filled, load, store
+from streamner.crf.blocks import BLOCK, IMPOSSIBLE, Weights, filled, load, store
 from streamner.jit import Floats, Ints, Records, Rows, inner, kernel, record_type
 
 Vectors = NDArray[np.int8]  # each number counts steps of VECTOR_SCALE
@@ -72,7 +72,7 @@ def score_chain(
 
 
 @inner
-def plus_rows(score: Any, weights: Floats, rows: Rows, column: int) -> Any:
+def plus_rows(score: Any, weights: Weights, rows: Rows, column: int) -> Any:
     """A block of scores, plus that block of each of these rows."""
     for at in range(len(rows)):
         score = score + load(weights, rows[at], column)
@@ -80,7 +80,7 @@ def plus_rows(score: Any, weights: Floats, rows: Rows, column: int) -> Any:
 
 
 @inner
-def plus_vector(score: Any, weights: Floats, feature: Any, vector: Vectors, column: int) -> Any:
+def plus_vector(score: Any, weights: Floats, feature: Any, vector: np.ndarray, column: int) -> Any:
     """A block of scores, plus what a dense feature makes of this vector."""
     row, first, size = feature["first_row"], feature["first_dimension"], feature["dimensions"]
     part = vector[first : first + size]

@@ -1,7 +1,7 @@
 """A list of phrases, which match in any case and inside hashtags."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -30,7 +30,7 @@ class Gazetteer:
     Each column gives every phrase another such number, and is an attribute like `match`.
     """
 
-    phrases: Sequence[str]
+    phrases: Collection[str]
     kinds: Ints
     longest: int = LONGEST_PHRASE
     columns: Mapping[str, Ints] = field(default_factory=dict)
@@ -60,10 +60,14 @@ class Gazetteer:
 
     def find(self, tokens: Tokens, lower: Keys) -> Records:
         """Each MATCH, in order. `lower` is the attribute of that name."""
-        if tokens.splits_compounds not in self._indexes:  # phrases are split as the texts are
-            index = PhraseIndex(self.phrases, tokens.splits_compounds, self.longest)
-            self._indexes[tokens.splits_compounds] = index
-        return self._indexes[tokens.splits_compounds].find(tokens, lower)
+        return self.index(tokens.splits_compounds).find(tokens, lower)
+
+    def index(self, splits_compounds: bool) -> PhraseIndex:
+        """Phrases are split as the texts are."""
+        if splits_compounds not in self._indexes:
+            index = PhraseIndex(list(self.phrases), splits_compounds, self.longest)
+            self._indexes[splits_compounds] = index
+        return self._indexes[splits_compounds]
 
     def _phrases(self, tokens: Tokens, lower: Keys) -> Keys:
         column = np.zeros(len(lower), np.uint64)

@@ -6,7 +6,8 @@ Stored models hold keys, so a change to how they are made needs a new format ver
 import numpy as np
 from numpy.typing import NDArray
 
-from streamner.jit import Ints, Rows, inner, kernel, prefetch
+from streamner.jit import Records, Rows, aligned_zeros, inner, kernel, prefetch
+from streamner.lanes import PAIRS, paired_with
 
 Keys = NDArray[np.uint64]
 Index = NDArray[np.void]  # of _ENTRY
@@ -16,8 +17,11 @@ SEED = np.uint64(0x243F6A8885A308D3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _LOOK_AHEAD = 40
-_AT_ONCE = 1024
+_FULLEST = 0.6
+KEYS_AT_ONCE = 1024
+_HIT = np.dtype([("place", np.uint32), ("number", np.uint32)], align=True)
 _ENTRY = np.dtype([("key", np.uint64), ("number", np.int64)], align=True)
+_BUCKET = PAIRS  # a search starts at the first entry of a cache line
 
 
 @inner
@@ -31,15 +35,15 @@ def empty_index(capacity: int) -> Index:
 
     A search ends only at its key or at a free slot, so never enter more than `capacity` keys.
     """
-    return np.zeros(1 << (3 * capacity // 2 + 1).bit_length(), _ENTRY)
+    return aligned_zeros((_BUCKET * (1 + int(capacity / _FULLEST) // _BUCKET),), _ENTRY)
 
 
-def build_index(keys: Keys, room: int = 1) -> Index:
+def build_index(keys: Keys, room: float = 1) -> Index:
     """Number the keys from 1. Of equal keys, the first keeps its number.
 
     With more `room`, as a multiple of the keys, a search for an absent key ends sooner.
     """
-    index = empty_index(room * len(keys))
+    index = empty_index(int(room * len(keys)))
     _insert(index, keys)
     return index
 
@@ -52,9 +56,34 @@ def keep_first(index: Index, count: int) -> None:
 
 
 def look_up(index: Index, keys: Keys) -> Rows:
-    rows = np.empty(keys.shape, np.int32)
-    _find(index, keys.ravel(), np.empty(min(keys.size, _AT_ONCE), np.int64), rows.ravel())
+    rows = np.zeros(keys.shape, np.int32)
+    _look_up(index, keys.ravel(), room_for_hits(keys.size), rows.ravel())
     return rows
+
+
+def room_for_hits(keys: int) -> Records:
+    return np.empty(min(keys, KEYS_AT_ONCE), _HIT)
+
+
+@inner
+def find_hits(index: Index, keys: Keys, hits: Records) -> int:
+    """Fill in the place and number of each key that the index has, and return their count.
+
+    Absent and unknown keys come at random, so both are sifted out without a branch.
+    """
+    present = found = 0
+    for at in range(len(keys)):
+        hits[np.uint64(present)]["place"] = at
+        present += keys[at] != ABSENT
+    for hit in hits[: min(present, _LOOK_AHEAD)]:
+        fetch(index, keys[hit["place"]])
+    for turn in range(present):
+        if turn + _LOOK_AHEAD < present:
+            fetch(index, keys[hits[turn + _LOOK_AHEAD]["place"]])
+        hit, place = hits[np.uint64(found)], hits[turn]["place"]
+        hit["place"], hit["number"] = place, number_of(index, keys[place])
+        found += hit["number"] != 0
+    return found
 
 
 @inner
@@ -62,7 +91,7 @@ def slot_of(index: Index, key: np.uint64) -> int:
     """Where the key is, or else the free slot where it belongs."""
     slot = _home(index, key)
     while index[slot]["key"] != key and index[slot]["key"] != ABSENT:
-        slot = (slot + 1) & (len(index) - 1)
+        slot = slot + 1 if slot + 1 < len(index) else 0
     return slot
 
 
@@ -80,12 +109,17 @@ def fetch(index: Index, key: np.uint64) -> None:
 
 @inner
 def _home(index: Index, key: np.uint64) -> int:
-    return np.int64(key * _MULTIPLIER >> _HALF) & (len(index) - 1)  # type: ignore[return-value]
+    bucket = (key * _MULTIPLIER >> _HALF) * np.uint64(len(index) // _BUCKET) >> _HALF
+    return _BUCKET * np.int64(bucket)  # type: ignore[return-value]
 
 
 @inner
 def number_of(index: Index, key: np.uint64) -> int:
-    return index[slot_of(index, key)]["number"]  # type: ignore[no-any-return]
+    home = _home(index, key)
+    number: int = paired_with(index, home, key)
+    if number | (index[home + _BUCKET - 1]["key"] == ABSENT) == 0:  # it may have spilled over
+        number = index[slot_of(index, key)]["number"]
+    return number
 
 
 @kernel
@@ -98,16 +132,7 @@ def _insert(index: Index, keys: Keys) -> None:
 
 
 @kernel
-def _find(index: Index, keys: Keys, wanted: Ints, rows: Rows) -> None:
-    """Absent keys come at random, so they are sifted out without a branch."""
-    for first in range(0, len(keys), _AT_ONCE):
-        count = 0
-        for at in range(first, min(first + _AT_ONCE, len(keys))):
-            rows[at], wanted[count] = 0, at
-            count += keys[at] != ABSENT
-        for turn in range(count + _LOOK_AHEAD):
-            if turn < count:
-                fetch(index, keys[wanted[turn]])
-            if turn >= _LOOK_AHEAD:
-                at = wanted[turn - _LOOK_AHEAD]
-                rows[at] = number_of(index, keys[at])
+def _look_up(index: Index, keys: Keys, room: Records, rows: Rows) -> None:
+    for first in range(0, len(keys), KEYS_AT_ONCE):
+        for hit in room[: find_hits(index, keys[first : first + KEYS_AT_ONCE], room)]:
+            rows[first + hit["place"]] = hit["number"]

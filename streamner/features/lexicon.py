@@ -50,7 +50,7 @@ class Lexicon:
         if self not in words.memo:
             rows = words.memo[self] = np.empty(len(words), np.int32)
             _first_found(
-                self._index, words.keys, words.lower.keys, words.lower.keys_without_hash, rows
+                self.index, words.keys, words.lower.keys, words.lower.keys_without_hash, rows
             )
         found: Rows = words.memo[self]
         return found
@@ -59,7 +59,7 @@ class Lexicon:
         return column.take(self.rows(words), axis=0)
 
     @cached_property
-    def _index(self) -> Index:
+    def index(self) -> Index:
         return build_index(self.words.keys)
 
 

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamner.cache.prepared import prepared
 from streamner.features.keys import (
     SEED,
     Index,
@@ -74,9 +75,12 @@ class Alphabet(NamedTuple):
     lower: Chars
 
 
-ALPHABET = Alphabet(KINDS.copy(), LOWER_CASE)
-# In a hashtag, an accent or an Indic vowel sign belongs to its word as a small letter does.
-ALPHABET.kinds[KINDS & (WORD | MODIFIER) == WORD | MODIFIER] = LETTER | LOWER
+def _kinds_in_hashtags() -> Kinds:
+    """An accent or an Indic vowel sign belongs to its word as a small letter does."""
+    return np.where(KINDS & (WORD | MODIFIER) == WORD | MODIFIER, LETTER | LOWER, KINDS)
+
+
+ALPHABET = Alphabet(prepared("kinds-in-hashtags", _kinds_in_hashtags), LOWER_CASE)
 
 
 class Trie(NamedTuple):

@@ -5,11 +5,24 @@ reads them. A hyphen inside a compound is another word than a dash. Curly quotes
 on which corpora and live posts differ, are undone.
 """
 
+import os
+
 import numpy as np
 
-from streamner.features.keys import Index, Keys, empty_index, expect, keep_first, slot_of
-from streamner.features.words import Words, key_of
+from streamner.features.keys import (
+    SEED,
+    Index,
+    Keys,
+    empty_index,
+    expect,
+    keep_first,
+    mix,
+    number_of,
+    slot_of,
+)
+from streamner.features.words import Words
 from streamner.jit import Ints, Rows, inner, kernel
+from streamner.lanes import LANES, has, weighed
 from streamner.text.characters import Chars, encode
 from streamner.text.scanner import AMPERSAND, AT, DOT, ESCAPES, HYPHEN, SLASH, one_of
 from streamner.text.tokens import Tokens
@@ -20,6 +33,7 @@ UNESCAPED = encode('a&l<g>q"')
 STRAIGHTENED = encode("\u2018'\u2019'\u201c\"\u201d\"")
 SMALL_W = ord("w")
 ROOM_FOR_A_CLASS = len(URL) + 1
+_SALT = np.frombuffer(os.urandom(8 * LANES), np.uint64)  # so that nobody can write two alike
 
 
 class Vocabulary:
@@ -48,6 +62,7 @@ class Vocabulary:
             self._reads_mentions,
             self._index,
             self.size,
+            _SALT,
             keys,
             numbers,
             chars,
@@ -71,6 +86,7 @@ def _number(
     reads_mentions: bool,
     index: Index,
     size: int,
+    salt: Keys,
     keys: Keys,
     numbers: Rows,
     chars: Chars,
@@ -78,18 +94,27 @@ def _number(
 ) -> int:
     for token in range(len(starts)):
         source, start, end = _as_read(text, starts, ends, token, reads_mentions)
-        keys[token] = key_of(source, start, end)
+        keys[token] = _quick_key(source, start, end, salt)
     new = edges[0] = 0
     for token in range(len(starts)):
         expect(index, keys, token)
-        entry = index[slot_of(index, keys[token])]
-        if entry["key"] != keys[token]:
+        numbers[token] = number_of(index, keys[token])
+        if numbers[token] == 0:
             source, start, end = _as_read(text, starts, ends, token, reads_mentions)
             edges[new + 1] = _spell(source, start, end, chars, edges[new])
             new += 1
+            entry, numbers[token] = index[slot_of(index, keys[token])], size + new
             entry["key"], entry["number"] = keys[token], size + new
-        numbers[token] = entry["number"]
     return new
+
+
+@inner
+def _quick_key(text: Chars, start: int, end: int, salt: Keys) -> np.uint64:
+    """Unlike `key_of` it takes most words in one step, and holds only in this process."""
+    key = mix(SEED, end - start)
+    for first in range(start, end, LANES):
+        key = mix(key, weighed(text, first, min(first + LANES, end), salt))
+    return key
 
 
 @inner
@@ -110,8 +135,10 @@ def _as_read(
 @inner
 def is_link(text: Chars, start: int, end: int) -> bool:
     """It has a slash after a scheme or a host's dot, or it starts with www."""
-    if end - start < len(URL):
-        return False
+    if end - start <= LANES:
+        marked = has(text, start, end, DOT) | has(text, start, end, SLASH)
+        if not marked & (end - start >= len(URL)):  # one branch, which most words take
+            return False
     dotted = False
     for at in range(start + 1, end - 1):
         if text[at] == SLASH:

@@ -1,12 +1,13 @@
 """A column of words, with the string operations that attributes are written in."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from streamner.cache.prepared import prepared
 from streamner.features.keys import ABSENT, SEED, Keys, mix
 from streamner.jit import Ints, inner, kernel
 from streamner.text.characters import (
@@ -43,11 +44,14 @@ def _lower_case() -> Chars:
     return table
 
 
-LOWER_CASE = _lower_case()
-SHAPES = _alphabet((LETTER, "x"), (UPPER, "X"), (DIGIT, "d"), (EMOJI | FLAG, "e"))
+def _shapes() -> Chars:
+    return _alphabet((LETTER, "x"), (UPPER, "X"), (DIGIT, "d"), (EMOJI | FLAG, "e"))
 
 
-class Words:
+LOWER_CASE, SHAPES = prepared("lower-case", _lower_case), prepared("shapes", _shapes)
+
+
+class Words(Collection[str]):
     """Operations give a key, or a number, for each word."""
 
     def __init__(self, chars: Chars, edges: Ints) -> None:
@@ -62,6 +66,12 @@ class Words:
 
     def __len__(self) -> int:
         return len(self.edges) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.strings())
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.strings()
 
     def strings(self) -> list[str]:
         text, edges = decode(self.chars), self.edges.tolist()

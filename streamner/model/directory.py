@@ -11,11 +11,12 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 import numpy as np
 
+from streamner.cache.prepared import prepared
 from streamner.errors import StreamnerError, UsageError
 from streamner.formats.files import write_atomically
 from streamner.model.model import About, Model
@@ -68,15 +69,20 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     file = directory / _arrays_name(manifest.arrays_sha256)
     if not file.is_file():
         raise _damaged(directory, f"{file.name} is missing")
-    content = file.read_bytes()
-    if hashlib.sha256(content).hexdigest() != manifest.arrays_sha256:
-        raise _damaged(directory, f"{file.name} does not match its checksum")
-    try:
-        model = _restore(manifest, content)
-        check_model(model)
-    except (ValueError, EOFError, UsageError, zipfile.BadZipFile, zlib.error) as error:
-        raise _damaged(directory, str(error).rstrip(".")) from error
-    return model.as_stored(checksum)
+    with file.open("rb") as arrays:  # once, since a newer model may take its place at any time
+        if hashlib.file_digest(arrays, "sha256").hexdigest() != manifest.arrays_sha256:
+            raise _damaged(directory, f"{file.name} does not match its checksum")
+
+        def unpack() -> Model:
+            try:
+                model = _restore(manifest, arrays)
+                check_model(model)
+            except (ValueError, EOFError, UsageError, zipfile.BadZipFile, zlib.error) as error:
+                raise _damaged(directory, str(error).rstrip(".")) from error
+            model.build_tables()
+            return model.as_stored(checksum)
+
+        return prepared(f"model-{checksum}", unpack)
 
 
 def shipped_checksum() -> str:
@@ -87,8 +93,8 @@ def format_of(path: Path | None) -> int:
     return _read_manifest(path or SHIPPED)[0].format
 
 
-def _restore(manifest: _Manifest, content: bytes) -> Model:
-    with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as arrays:
+def _restore(manifest: _Manifest, file: IO[bytes]) -> Model:
+    with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
         resources = {
             name: restore(entry, f"resources/{name}/", arrays)
             for name, entry in manifest.resources.items()

@@ -9,7 +9,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from streamner.features.gazetteer import Gazetteer
 from streamner.features.keys import Keys
+from streamner.features.lexicon import Lexicon
 from streamner.model.storage import Arrays, store_all
 from streamner.model.weights import Crf, Resource
 
@@ -54,6 +56,19 @@ class Model:
         stored = replace(self)
         vars(stored)["checksum"] = checksum
         return stored
+
+    def build_tables(self) -> list[object]:
+        """Those that its parts would otherwise build, and keep, when they are first used."""
+        tables: list[object] = []
+        for part in self.crf, *self.resources.values():
+            match part:
+                case Crf():
+                    tables += [part.index, part.padded_weights]
+                case Lexicon():
+                    tables += [part.index]
+                case Gazetteer():
+                    tables += [part.index(self.crf.splits_compounds)]
+        return tables
 
     @property
     def id(self) -> str:

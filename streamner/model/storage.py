@@ -53,7 +53,7 @@ def store(resource: Resource, prefix: str, arrays: Arrays) -> Stored:
             arrays |= {f"{prefix}columns/{name}": x for name, x in resource.columns.items()}
             return StoredLexicon(list(resource.columns))
         case Gazetteer():
-            _store_words(Words.of(resource.phrases), prefix, arrays)
+            _store_words(Words.of(list(resource.phrases)), prefix, arrays)
             arrays[prefix + "kinds"] = resource.kinds.astype(np.int32)
             for name, column in resource.columns.items():
                 arrays[f"{prefix}columns/{name}"] = column.astype(np.int32)
@@ -74,7 +74,7 @@ def restore(entry: Stored, prefix: str, arrays: Archive) -> Resource:
             }
             return Lexicon(words, columns)
         case StoredGazetteer():
-            phrases = _restore_words(prefix, arrays).strings()
+            phrases = _restore_words(prefix, arrays)
             kinds = _restore_kinds(prefix + "kinds", arrays, len(phrases))
             columns = {
                 name: _restore_kinds(f"{prefix}columns/{name}", arrays, len(phrases))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from streamner.crf import blocks
 from streamner.features.feature import Feature
 from streamner.features.gazetteer import Gazetteer
 from streamner.features.keys import Index, Keys, build_index
@@ -28,7 +29,11 @@ class Crf:
 
     @cached_property
     def index(self) -> Index:
-        return build_index(self.keys, room=2)  # most pairs of words have no weights
+        return build_index(self.keys, room=1.5)  # most pairs of words have no weights
+
+    @cached_property
+    def padded_weights(self) -> blocks.Weights:
+        return blocks.narrow(self.weights)
 
     @property
     def first_dense_row(self) -> int:

@@ -25,12 +25,13 @@ def check_strings(strings: Iterable[object], what: str, remedy: str = "") -> Non
 
 
 def pieces(items: Sequence[Sized], size: int) -> Iterator[Sequence[Sized]]:
-    """Consecutive runs of about this total length."""
+    """Consecutive runs of about this total length. An item that is longer comes alone."""
     if len(items) < 100 and sum(map(len, items)) < size:
         yield items
         return
-    totals = np.cumsum(np.fromiter(map(len, items), np.int64, len(items)) + 1)
-    cuts = (np.flatnonzero(np.diff(totals // size)) + 1).tolist()
+    lengths = np.fromiter(map(len, items), np.int64, len(items))
+    full = np.diff(np.cumsum(lengths + 1) // size) | (lengths[:-1] >= size)
+    cuts = (np.flatnonzero(full) + 1).tolist()
     for start, end in pairwise([0, *cuts, len(items)]):
         yield items[start:end]
 

@@ -1,17 +1,26 @@
 """Entities on their way from the decoder to the caller, while they are still rows of an array."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from streamner.formats.names import NONE, NameList
 from streamner.jit import Ints, Records, kernel, record_type
 from streamner.model.model import Calibration
+from streamner.text.characters import Chars
 from streamner.text.plain import Written, written_span
 from streamner.text.tokens import Tokens
 
 # Start and end are in `Tokens.chars`. `name` is a row of the user's list, or NONE.
 FINDING = record_type("start end type name", floats="confidence")
+# The same, with start and end in the text of that number, as it was written. `at` is where it
+# starts in `Tagged.chars`.
+PLACED = record_type("text at start end type name", floats="confidence")
+
+
+class Tagged(NamedTuple):
+    chars: Chars  # as they were written
+    found: Records  # PLACED
 
 
 def findings_of(spans: Records, tokens: Tokens, calibration: Calibration) -> Records:
@@ -23,19 +32,12 @@ def findings_of(spans: Records, tokens: Tokens, calibration: Calibration) -> Rec
     return findings
 
 
-def placed(findings: Records, tokens: Tokens) -> Iterator[tuple[int, int, int, int, float]]:
-    """For each, the number of its text, its start and end in that text, its type and confidence."""
-    if len(findings) == 0:
-        return iter(())
-    columns = *places_of(findings, tokens), findings["type"], findings["confidence"]
-    return zip(*[column.tolist() for column in columns], strict=True)
-
-
-def places_of(findings: Records, tokens: Tokens) -> tuple[Ints, Ints, Ints]:
-    """The numbers of their texts, and their starts and ends in those."""
-    texts, starts, ends = np.empty((3, len(findings)), np.int64)
-    _place(findings, tokens.written, tokens.origins, texts, starts, ends)
-    return texts, starts, ends
+def placed(findings: Records, tokens: Tokens, first_text: int = 0) -> Records:
+    """From each FINDING to one that is PLACED."""
+    found = np.empty(len(findings), PLACED)
+    if len(findings):
+        _place(findings, tokens.written, tokens.origins, first_text, found)
+    return found
 
 
 def ids_of(rows: Ints, names: NameList) -> list[str | None]:
@@ -59,11 +61,15 @@ def _from_spans(
 
 @kernel
 def _place(
-    findings: Records, written: Written, origins: Ints, texts: Ints, starts: Ints, ends: Ints
+    findings: Records, written: Written, origins: Ints, first_text: int, found: Records
 ) -> None:
     text = 0
-    for at, finding in enumerate(findings):
+    for number, finding in enumerate(findings):
         start, end = written_span(written, finding["start"], finding["end"])
         while origins[text + 1] <= start:
             text += 1
-        texts[at], starts[at], ends[at] = text, start - origins[text], end - origins[text]
+        own = found[number]
+        own["text"], own["at"] = first_text + text, start
+        own["start"], own["end"] = start - origins[text], end - origins[text]
+        own["type"], own["name"] = finding["type"], finding["name"]
+        own["confidence"] = finding["confidence"]

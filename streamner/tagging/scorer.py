@@ -11,22 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from streamner.crf import blocks
-from streamner.crf.blocks import BLOCK, load, prefetch_block, store
+from streamner.crf.blocks import BLOCK, Weights, filled, load, prefetch_row, store
 from streamner.crf.chain import Odds, Transitions, viterbi
-from streamner.crf.scores import Vectors, no_scores, plus_rows, plus_vector
+from streamner.crf.scores import DENSE_FEATURE, no_scores, plus_rows, plus_vector
 from streamner.features.attributes import Attribute, OfTweet, OfWord, Source
 from streamner.features.extractor import Combiner, Extractor
 from streamner.features.feature import Feature
-from streamner.features.keys import Keys, look_up
+from streamner.features.keys import KEYS_AT_ONCE, Index, Keys, find_hits, look_up, room_for_hits
 from streamner.features.vocabulary import Vocabulary
 from streamner.features.words import Words
 from streamner.jit import Floats, Ints, Records, Rows, kernel, prefetch
 from streamner.model.weights import Crf, Resource
 from streamner.text.tokens import Tokens
 
-WORD_TABLE_BYTES = 48 << 20
+WORD_TABLE_BYTES = 26 << 20
 USUAL_TOKENS = 20_000  # in a batch; buffers that grew far past this shrink again
-AHEAD = 8  # tokens, between asking memory for a row and using it
+AHEAD = 16  # tokens, between asking memory for a row and using it
 
 
 class Decoded(NamedTuple):
@@ -36,13 +36,17 @@ class Decoded(NamedTuple):
     extras: dict[str, Keys]  # each token's value of the attributes that were asked for
 
 
-class _Folded(NamedTuple):
-    """What folds into a word's row for each offset."""
+class _Layout(NamedTuple):
+    """A word's row has a score for each label at each offset, with no padding between them.
 
+    A block that is loaded from it runs on into other scores, which only reach its unused labels.
+    """
+
+    labels: int
     offsets: Ints
     edges: Ints  # the sparse features are in order of offset, and these part them
-    dense: Records
-    start: Floats  # the row for offset 0 starts from this
+    dense: Floats  # for each dimension of the word's vectors, what it adds to the row
+    all_dimensions: Records  # those as one DENSE_FEATURE
 
 
 class Scorer:
@@ -59,9 +63,9 @@ class Scorer:
         self.lock = threading.RLock()
         self.transitions = Transitions.of(crf.transitions)
         self._crf = crf
-        self._weights = blocks.padded(crf.weights)
-        start = no_scores(len(crf.labels))
-        start[0, : len(crf.labels)] = 0 if label_bias is None else label_bias
+        self._weights = crf.padded_weights
+        self._start = no_scores(len(crf.labels))
+        self._start[0, : len(crf.labels)] = 0 if label_bias is None else label_bias
 
         self._extractor = extractor = Extractor(
             crf.features, sources(resources), crf.reads_mentions
@@ -72,7 +76,9 @@ class Scorer:
         others = [feature for feature in extractor.sparse_features if feature not in folded]
         offsets = np.unique([0, *map(_offset, folded + extractor.vector_features)])
         edges = np.searchsorted(list(map(_offset, folded)), [*offsets, np.inf])
-        self._folded = _Folded(offsets, edges, extractor.dense(crf.first_dense_row), start)
+        dense = _side_by_side(crf, extractor.dense(crf.first_dense_row), offsets)
+        whole = np.array([(0, 0, len(dense), 0)], DENSE_FEATURE)
+        self._layout = _Layout(len(crf.labels), offsets, edges, dense, whole)
         self._word_keys = Combiner(folded, list(extractor.of_word), shift=False)
 
         # Other features need the words' own values, which are therefore kept beside their rows.
@@ -82,7 +88,7 @@ class Scorer:
         self._kept_rows = np.array([list(extractor.of_word).index(x) for x in self._kept], np.int64)
         self._tweet_keys = Combiner(others, [*self._kept, *extractor.of_tweet], shift=True)
 
-        self._capacity = table_bytes // (len(offsets) * start.nbytes)
+        self._capacity = table_bytes // (dense.shape[1] * dense.itemsize)
         self._make_word_table(self._capacity)
         self._make_buffers(0)
 
@@ -95,20 +101,17 @@ class Scorer:
             columns = np.empty((len(self._kept) + len(self._extractor.of_tweet), count), np.uint64)
             _gather(self._values, numbers, columns)
             self._extractor.add_tweet_values(tokens, self._kept, columns)
-            rows = look_up(
-                self._crf.index, self._tweet_keys(columns, tokens.lines)
-            )  # [feature, token]
-            scores, labels = self._scores, np.empty(count, np.int64)
-            offsets = self._folded.offsets
-            _sum(numbers, tokens.lines, self._rows, offsets, rows, self._weights, scores)
+            keys, scores = self._tweet_keys(columns, tokens.lines), self._scores
+            _sum_words(numbers, tokens.lines, self._rows, self._layout, self._start, scores)
+            _add_keys(keys, self._crf.index, self._weights, room_for_hits(count), scores)
+            labels = np.empty(count, np.int64)
             viterbi(scores, tokens.lines, self.transitions, self._odds.own, labels)
             extras = {name: columns[row] for name, row in self._extras.items()}
             return Decoded(labels, scores, self._odds, extras)
 
     def _make_word_table(self, capacity: int) -> None:
         self._vocabulary = Vocabulary(capacity, self._crf.reads_mentions)
-        rows = (capacity + 1) * len(self._folded.offsets)
-        self._rows = blocks.zeros(rows, len(self._crf.labels))
+        self._rows = blocks.zeros(capacity + 2, self._layout.dense.shape[1])  # one to run on into
         self._values = np.empty((capacity + 1, len(self._kept)), np.uint64)
 
     def _make_buffers(self, tokens: int) -> None:
@@ -139,11 +142,20 @@ class Scorer:
         self._values[first : first + len(words)] = values.take(self._kept_rows, axis=0).T
         _fold(
             look_up(self._crf.index, self._word_keys(values, np.array([0, len(words)]))),
-            self._extractor.word_vectors(words),
+            self._extractor.word_vectors(words).astype(np.float32),
             self._weights,
-            self._folded,
-            self._rows[first * len(self._folded.offsets) :],
+            self._layout,
+            self._rows[first:],
         )
+
+
+def _side_by_side(crf: Crf, features: Records, offsets: Ints) -> Floats:
+    """The dense features' weights, laid out as a word's row is."""
+    dimensions = (features["first_dimension"] + features["dimensions"]).max(initial=0)
+    weights = np.zeros((dimensions, len(offsets), len(crf.labels)), np.float32)
+    for offset, first, size, row in features.tolist():
+        weights[first : first + size, offsets.searchsorted(offset)] += crf.weights[row : row + size]
+    return blocks.padded(weights.reshape(dimensions, len(offsets) * len(crf.labels)))
 
 
 def _offset(feature: Feature) -> int:
@@ -167,26 +179,25 @@ def sources(resources: Mapping[str, Resource]) -> dict[str, Source]:
 
 
 @kernel
-def _fold(rows: Rows, vectors: Vectors, weights: Floats, folded: _Folded, table: Floats) -> None:
-    offsets, edges = folded.offsets, folded.edges
+def _fold(rows: Rows, vectors: Floats, weights: Weights, layout: _Layout, table: Floats) -> None:
+    edges, dense, feature = layout.edges, layout.dense, layout.all_dimensions[0]
     for word in range(len(vectors)):
-        if word + 1 < len(vectors):
-            for row in rows[:, word + 1]:
-                prefetch_block(weights, row, 0)
-        for slot in range(len(offsets)):
-            for column in range(0, weights.shape[1], BLOCK):
-                score = load(folded.start if offsets[slot] == 0 else weights, 0, column)
-                score = plus_rows(score, weights, rows[edges[slot] : edges[slot + 1], word], column)
-                for feature in folded.dense:
-                    if feature["offset"] == offsets[slot]:
-                        score = plus_vector(score, weights, feature, vectors[word], column)
-                store(table, word * len(offsets) + slot, column, score)
+        for row in rows[:, min(word + 2, len(vectors) - 1)]:
+            prefetch_row(weights, row)
+        for slot in range(len(layout.offsets)):
+            for column in range(0, layout.labels, BLOCK):
+                own = rows[edges[slot] : edges[slot + 1], word]
+                score = plus_rows(filled(0.0), weights, own, column)
+                store(table, word, slot * layout.labels + column, score)
+        for column in range(0, table.shape[1], BLOCK):
+            score = plus_vector(load(table, word, column), dense, feature, vectors[word], column)
+            store(table, word, column, score)
 
 
 @kernel
 def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
     for token in range(len(numbers)):
-        later = numbers[min(token + 4 * AHEAD, len(numbers) - 1)]
+        later = numbers[min(token + 2 * AHEAD, len(numbers) - 1)]
         for column in range(values.shape[1]):
             if column == 0:
                 prefetch(values, (later, 0))
@@ -194,26 +205,30 @@ def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
 
 
 @kernel
-def _sum(
-    numbers: Rows,
-    bounds: Ints,
-    table: Floats,
-    offsets: Ints,
-    rows: Rows,
-    weights: Floats,
-    scores: Floats,
+def _sum_words(
+    numbers: Rows, bounds: Ints, table: Floats, layout: _Layout, start: Floats, scores: Floats
 ) -> None:
-    slots = len(offsets)
-    for column in range(0, weights.shape[1], BLOCK):
+    for column in range(0, layout.labels, BLOCK):
         for line in range(len(bounds) - 1):
             first, limit = bounds[line], bounds[line + 1]
             for token in range(first, limit):
-                score, later = load(weights, 0, column), min(token + AHEAD, len(numbers) - 1)
-                for slot in range(slots):
-                    prefetch_block(table, numbers[later] * slots + slot, column)
-                    other = token + offsets[slot]
-                    if first <= other < limit:
-                        score = score + load(table, numbers[other] * slots + slot, column)
-                for row in rows[:, later]:
-                    prefetch_block(weights, row, column)
-                store(scores, token, column, plus_rows(score, weights, rows[:, token], column))
+                prefetch_row(table, numbers[min(token + AHEAD, len(numbers) - 1)])
+                score = load(start, 0, column)
+                for slot, offset in enumerate(layout.offsets):
+                    if first <= token + offset < limit:
+                        word = numbers[token + offset]
+                        score = score + load(table, word, slot * layout.labels + column)
+                store(scores, token, column, score)
+
+
+@kernel
+def _add_keys(keys: Keys, index: Index, weights: Weights, room: Records, scores: Floats) -> None:
+    """Given [feature, token]. Most are absent, and a stretch of scores stays in the cache."""
+    for first in range(0, keys.shape[1], KEYS_AT_ONCE):
+        for feature in range(len(keys)):
+            hits = room[: find_hits(index, keys[feature, first : first + KEYS_AT_ONCE], room)]
+            for column in range(0, weights.shape[1], BLOCK):
+                for at, hit in enumerate(hits):
+                    prefetch(weights, (hits[min(at + AHEAD, len(hits) - 1)]["number"], column))
+                    token, row = first + hit["place"], load(weights, hit["number"], column)
+                    store(scores, token, column, load(scores, token, column) + row)

@@ -21,10 +21,11 @@ from streamner.tagging.batches import check_strings, collection_paused, listed, 
 from streamner.tagging.columns import texts_of
 from streamner.tagging.entity import Entity
 from streamner.tagging.familiarity import KNOWN, UNKNOWN, Familiarity
-from streamner.tagging.findings import findings_of, ids_of, placed
+from streamner.tagging.findings import Tagged, findings_of, ids_of, placed
 from streamner.tagging.names import Names
 from streamner.tagging.pickling import Parcel
 from streamner.tagging.scorer import Scorer
+from streamner.tagging.stretches import in_stretches
 from streamner.text.labels import Span, bio_labels, token_spans, type_spellings
 from streamner.text.tokens import Tokens, pack, tokenize, tokenize_packed
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 __all__ = ["Entity", "Tagger", "load"]
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
-CHARACTERS_AT_ONCE = 80_000
+CHARACTERS_AT_ONCE = 50_000
 TOKENS_AT_ONCE = 10_000
 COMMON_WORDS = 16_000
 TAGGERS_KEPT = 4  # of those that a process has unpickled
@@ -103,7 +104,7 @@ class Tagger:
         Raises:
             TypeError: The text is not a `str`.
         """
-        return self._entities([text])[0]
+        return self._entities([text], self._tagged([text], 0, False))[0]
 
     def tag_batch(self, texts: Iterable[str]) -> list[list[Entity]]:
         """For each of the texts, what `tag` returns. This is the fast path.
@@ -111,7 +112,7 @@ class Tagger:
         Raises:
             TypeError: An item is not a `str`, or `texts` is itself one string.
         """
-        return self._in_pieces(texts, foreign=False)
+        return self._listed(texts, foreign=False)
 
     def tag_table(self, texts: Iterable[Any]) -> "pyarrow.Table":
         """What `tag_batch` finds, as a table with a row for each entity.
@@ -124,33 +125,29 @@ class Tagger:
             StreamnerError: pyarrow is not installed.
         """
         with needing_extra("parquet", "tag_table"):
-            from streamner.tagging.tables import Tagged, table_of
+            from streamner.tagging.tables import table_of
 
         def tagged() -> Iterator[Tagged]:
+            first = 0
             for some in texts_of(texts):
-                for piece in pieces(some, CHARACTERS_AT_ONCE):
-                    chars, origins = pack(piece)
-                    tokens = tokenize_packed(chars, origins, self.model.crf.splits_compounds)
-                    yield chars, tokens, self._find(tokens)
+                yield from self._tagged(some, first, foreign=False)
+                first += len(some)
 
         return table_of(tagged(), self._all_types, self.names)
 
     def tag_foreign(self, texts: Iterable[str]) -> list[list[Entity]]:
         """Like `tag_batch`, for languages that the model does not cover: finds only your names."""
-        return self._in_pieces(texts, foreign=True) if self._names else [[] for _ in texts]
+        return self._listed(texts, foreign=True) if self._names else [[] for _ in texts]
 
-    def _in_pieces(self, texts: Iterable[str], foreign: bool) -> list[list[Entity]]:
+    def _listed(self, texts: Iterable[str], foreign: bool) -> list[list[Entity]]:
         texts = listed(texts, "texts")
-        found: list[list[Entity]] = []
         try:
             # The results hold no cycles, yet their lists would set off collection after collection.
             with collection_paused():
-                for piece in pieces(texts, CHARACTERS_AT_ONCE):
-                    found += self._entities(piece, foreign)
+                return self._entities(texts, self._tagged(texts, 0, foreign))
         except TypeError:  # checking only now spares a good batch the cost
             check_strings(texts, "text", "; tag_table takes columns, and texts that are missing")
             raise
-        return found
 
     def tag_tokens(self, tweets: Iterable[Sequence[str]]) -> list[list[str]]:
         """Takes tweets that are already split, and returns a BIO label for each of their tokens.
@@ -164,7 +161,8 @@ class Tagger:
             if self.model.crf.splits_compounds:  # it knows only our own tokens
                 read = self.tokenize([" ".join(words) for words in piece])
             entities: list[list[Span]] = [[] for _ in piece]
-            for text, start, end, kind, _ in placed(self._find(read), read):
+            columns = placed(self._find(read), read)[["text", "start", "end", "type"]]
+            for text, start, end, kind in columns.tolist():
                 entities[text].append((start, end, self._all_types[kind]))
             found += tokens.by_tweet(bio_labels(token_spans(tokens, entities), len(tokens.starts)))
         return found
@@ -173,15 +171,31 @@ class Tagger:
         """The texts as this tagger's model reads them."""
         return tokenize(texts, self.model.crf.splits_compounds)
 
-    def _entities(self, texts: Sequence[str], foreign: bool = False) -> list[list[Entity]]:
-        tokens, types = self.tokenize(texts), self._all_types
-        found: list[list[Entity]] = [[] for _ in texts]
-        findings = self._find(tokens, foreign)
-        rows = zip(placed(findings, tokens), self._ids(findings), strict=False)
-        for (text, start, end, kind, confidence), own_id in rows:
-            entity = Entity(texts[text][start:end], types[kind], start, end, confidence, own_id)
-            found[text].append(entity)
-        return found
+    def _entities(self, texts: Sequence[str], tagged: Iterable[Tagged]) -> list[list[Entity]]:
+        entities: list[list[Entity]] = [[] for _ in texts]
+        types = self._all_types
+        for _, found in tagged:
+            columns = (found[x].tolist() for x in ("text", "start", "end", "type", "confidence"))
+            rows = zip(*columns, self._ids(found), strict=False)
+            for text, start, end, kind, confidence, own_id in rows:
+                entity = Entity(texts[text][start:end], types[kind], start, end, confidence, own_id)
+                entities[text].append(entity)
+        return entities
+
+    def _tagged(self, texts: Sequence[str], first: int, foreign: bool) -> Iterator[Tagged]:
+        """A piece at a time. The texts are numbered from `first`."""
+
+        def tag(piece: Sequence[str]) -> Tagged:
+            chars, origins = pack(piece)
+            tokens = tokenize_packed(chars, origins, self.model.crf.splits_compounds)
+            return Tagged(chars, placed(self._find(tokens, foreign), tokens, first))
+
+        for piece in pieces(texts, CHARACTERS_AT_ONCE):
+            if piece and len(piece[0]) > CHARACTERS_AT_ONCE:
+                yield from in_stretches(piece[0], CHARACTERS_AT_ONCE, tag)
+            else:
+                yield tag(piece)
+            first += len(piece)
 
     def _ids(self, findings: Records) -> Iterable[str | None]:
         if self.names is None or not self.names.has_ids:

@@ -4,6 +4,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from streamner.cache.prepared import prepared
+
 Chars = NDArray[np.uint32]
 Kinds = NDArray[np.uint32]
 
@@ -62,4 +64,4 @@ def _classify() -> Kinds:
     return kinds
 
 
-KINDS = _classify()
+KINDS = prepared("kinds", _classify)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamner.cache.prepared import prepared
 from streamner.jit import Ints, inner, kernel
 from streamner.text.characters import (
     EMOJI,
@@ -70,6 +71,10 @@ def written_span(written: Written, start: int, end: int) -> tuple[int, int]:
 
 @cache
 def _spellings() -> _Spellings:
+    return prepared("spellings", _list_spellings)
+
+
+def _list_spellings() -> _Spellings:
     pairs: dict[tuple[str, str], str] = {}
     for char in map(chr, np.flatnonzero(KINDS & STYLED)):
         if len(spelled := LOOKALIKES.get(char) or _plain_letter(char)) == 1 and spelled != char:

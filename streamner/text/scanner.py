@@ -6,6 +6,7 @@ it reads or reads a bounded stretch, which keeps the time linear.
 """
 
 from streamner.jit import Ints, inner, kernel
+from streamner.lanes import LANES, leading
 from streamner.text.characters import (
     APOSTROPHE,
     DIGIT,
@@ -101,8 +102,10 @@ def one_of(text: Chars, at: int, choices: Chars) -> int:
 
 @inner
 def _run(kinds: Kinds, at: int, kind: int) -> int:
-    while kinds[at] & kind:
-        at += 1
+    count = LANES
+    while count == LANES:
+        count = leading(kinds, at, kind)
+        at += count
     return at
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from streamner.jit import Ints, kernel
+from streamner.lanes import LANES
 from streamner.text.characters import KINDS, Chars, decode, encode
 from streamner.text.plain import Written, plain, written_span
 from streamner.text.scanner import scan
@@ -87,7 +88,7 @@ def tokenize_packed(chars: Chars, origins: Ints, splits_compounds: bool) -> Toke
     chars, edges, written = plain(chars, origins)
     size = len(chars)
     starts, ends, lines = np.empty((3, size + 1), np.int64)
-    bounds, kinds = np.empty(len(edges), np.int64), np.empty(size, KINDS.dtype)
+    bounds, kinds = np.empty(len(edges), np.int64), np.empty(size + LANES, KINDS.dtype)
     last = scan(chars, KINDS, edges, splits_compounds, kinds, starts, ends, bounds, lines)
     count = lines[last]
     return Tokens(

@@ -13,7 +13,10 @@ class _Checked(caching.CompileResultCacheImpl):  # type: ignore[misc]
     """zlib's checksum stops damaged code before it runs."""
 
     def reduce(self, compiled: Any) -> bytes:
-        return zlib.compress(serialize.dumps(super().reduce(compiled)), level=0)
+        # The last part names the modules of all that it calls. Only code that handles Python's
+        # objects needs those, and importing one of numba's brings SciPy with it.
+        parts = *super().reduce(compiled)[:-1], ()
+        return zlib.compress(serialize.dumps(parts), level=0)
 
     def rebuild(self, context: Any, payload: bytes) -> Any:
         return super().rebuild(context, pickle.loads(zlib.decompress(payload)))
@@ -23,8 +26,9 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Checked
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Unlike numba's, it does not import the compiler's library, which takes 60 MB."""
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise anything
             self._forget()
             return None

@@ -52,3 +52,11 @@ def test_a_full_disk_only_costs_a_compilation(run, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     assert [run(preexec_fn=fill_the_disk), run(), run()] == [*["42 compiled"] * 2, "42 cached"]
+
+
+def test_a_warm_start_imports_neither_the_compiler_nor_scipy():
+    program = "import streamner, sys; streamner.load().tag('Hi, \\uff2condon'); print(*sys.modules)"
+    for _ in range(2):
+        modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "numba.core.caching" in modules
+    assert not {"numba.np.arraymath", "scipy.linalg"} & set(modules)
