@@ -24,14 +24,14 @@ from streamner.cache.fingerprint import PACKAGE, fingerprint
 
 Value = TypeVar("Value")
 
-MOST_BYTES = 600 << 20  # the files that were used longest ago make way
+MOST_BYTES = 800_000_000  # the files that were used longest ago make way
 _ALIGNMENT = 64  # so that each array starts on a cache line
 _WORD = struct.Struct("<Q")
 _READ_AT_ONCE = 1 << 18
 
 
 class _UnfitError(Exception):
-    """The file is damaged, or holds something else than its name says."""
+    """The file is damaged, is not what its name says, or would be too large."""
 
 
 def prepared(name: str, make: Callable[[], Value]) -> Value:
@@ -95,6 +95,8 @@ def _checksum(stem: str, file: IO[bytes], size: int) -> bytes:
 
 
 def _make_room(size: int) -> None:
+    if size > MOST_BYTES // 2:  # it and the rest would push each other out at every start
+        raise _UnfitError
     files = [(file.stat(), file) for file in _folder().iterdir()]
     for status, file in sorted(files, key=lambda pair: -pair[0].st_mtime):
         size += status.st_size

@@ -48,8 +48,8 @@ class Gazetteer:
             "phrase": OfTweet(self._phrases, needs=("lower",)),
             "kind": OfTweet(lambda tokens, match: match // PLACES, needs=(".match",)),
         }
-        for name, numbers in zip(["match", *self.columns], self._table.T, strict=True):
-            found[name] = OfTweet(partial(_column, numbers), needs=(".phrase",))
+        for column, name in enumerate(["match", *self.columns]):
+            found[name] = OfTweet(partial(_column, self._table, column), needs=(".phrase",))
         return found
 
     @cached_property
@@ -81,10 +81,10 @@ def numbered(names: Sequence[str]) -> Ints:
     return np.array([numbers[name] for name in names], np.int64)
 
 
-def _column(numbers: NDArray[np.uint32], tokens: Tokens, phrases: Keys) -> Keys:
-    column = np.empty(len(phrases), np.uint64)
-    _renumber(phrases, numbers, column)
-    return column
+def _column(table: NDArray[np.uint32], column: int, tokens: Tokens, phrases: Keys) -> Keys:
+    values = np.empty(len(phrases), np.uint64)
+    _renumber(phrases, table, column, values)
+    return values
 
 
 @kernel
@@ -102,7 +102,7 @@ def _mark(matches: Records, text: Chars, starts: Ints, column: Keys) -> None:
 
 
 @kernel
-def _renumber(phrases: Keys, numbers: NDArray[np.uint32], column: Keys) -> None:
+def _renumber(phrases: Keys, table: NDArray[np.uint32], column: int, values: Keys) -> None:
     for token in range(len(phrases)):
         phrase, place = phrases[token] >> np.uint64(PLACE_BITS), phrases[token] & PLACE_MASK
-        column[token] = numbers[phrase] * np.uint64(PLACES) + place
+        values[token] = table[phrase, column] * np.uint64(PLACES) + place

@@ -115,10 +115,12 @@ def _home(index: Index, key: np.uint64) -> int:
 
 @inner
 def number_of(index: Index, key: np.uint64) -> int:
-    home = _home(index, key)
-    number: int = paired_with(index, home, key)
-    if number | (index[home + _BUCKET - 1]["key"] == ABSENT) == 0:  # it may have spilled over
-        number = index[slot_of(index, key)]["number"]
+    """Reads a whole bucket at a time, since where in it a search ends can't be foreseen."""
+    first = _home(index, key)
+    number: int = paired_with(index, first, key)
+    while number | (index[first + _BUCKET - 1]["key"] == ABSENT) == 0:  # it may have spilled over
+        first = first + _BUCKET if first + _BUCKET < len(index) else 0
+        number = paired_with(index, first, key)
     return number
 
 

@@ -7,8 +7,8 @@ word into the key of the run before it. The key's number packs two facts:
     higher bits    the phrase that is this run, counted from 1, or 0 if there is none
 
 A phrase has a further key, of only its letters and digits, for hashtags. The table is far larger
-than the processor's cache, so a small set of bits stands before it. It has a bit for each key, and
-another for the first two tokens of each phrase. Most tokens get no further than that.
+than the processor's cache, so a small set of bits stands before it. It has three for each key, and
+three for the first two tokens of each phrase. Most tokens get no further than that.
 
 Links are all one word to a model, as mentions are, but a list names a particular one. Each
 therefore takes two steps, its class and then its spelling, and most end at the first.
@@ -55,7 +55,7 @@ LONGEST_HASHTAG = 100  # characters; phrases are not looked for in a longer one
 MATCH = record_type("start end first_token end_token phrase by_letters")
 UNSPACED = 1 << 30  # a kind that an alphabet may give to the letters of scripts without spaces
 GOES_ON, PHRASE_SHIFT = 1, 1
-OTHER_HALF = np.uint64(32)  # a key's own bit goes by its high half, and an opening's by its low
+_ITS_OWN = 1  # mixed into a key, so that its own bits are not those of an opening
 PHRASES_AT_ONCE = 5_000
 BITS_FOR_A_PHRASE = 32
 AHEAD = 12  # openings, between asking memory for an entry and reading it
@@ -65,7 +65,7 @@ _ANY_MENTION = np.uint64(0xA4093822299F31D0)
 
 _NO_LIMITS = np.empty(0, np.int64)
 
-Bits = NDArray[np.uint8]
+Bits = NDArray[np.int64]
 
 
 class Alphabet(NamedTuple):
@@ -118,7 +118,7 @@ def build_trie(
 
     With `handles`, the letters of @Acme or Acme+ stand for Acme, if that is a phrase too.
     """
-    bits = np.zeros(1 << (BITS_FOR_A_PHRASE * phrases // 8).bit_length(), np.uint8)
+    bits = np.zeros(1 << (BITS_FOR_A_PHRASE * phrases // 64).bit_length(), np.int64)
     runs, earlier = [], 0
     for tokens, lower in batches:
         _note_openings(tokens, lower, alphabet, bits)
@@ -193,7 +193,7 @@ def _list_runs(
 def _enter(keys: Keys, numbers: Rows, trie: Trie) -> None:
     index = trie.entries
     for at in range(len(keys)):
-        _set_bit(trie.bits, keys[at] >> OTHER_HALF)
+        _set_bits(trie.bits, mix(keys[at], _ITS_OWN))
         expect(index, keys, at)
         entry = index[slot_of(index, keys[at])]
         entry["key"] = keys[at]
@@ -215,29 +215,33 @@ def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, bits: Bits)
                 and not alphabet.kinds[text[starts[second]]] & STOP
             ):
                 key = mix(key, lower[second])
-            _set_bit(bits, key)
+            _set_bits(bits, key)
 
 
 @inner
-def _bit_of(bits: Bits, key: np.uint64) -> tuple[int, int]:
-    return np.int64(key) >> 3 & (len(bits) - 1), np.int64(key) & 7  # type: ignore[return-value]
+def _bits_of(bits: Bits, key: Any) -> tuple[int, int]:
+    """An item of the array, and three bits in it."""
+    key = np.int64(key)
+    return key >> 18 & (len(bits) - 1), 1 << (key & 63) | 1 << (key >> 6 & 63) | 1 << (
+        key >> 12 & 63
+    )
 
 
 @inner
-def _set_bit(bits: Bits, key: np.uint64) -> None:
-    byte, bit = _bit_of(bits, key)
-    bits[byte] |= 1 << bit
+def _set_bits(bits: Bits, key: np.uint64) -> None:
+    item, own = _bits_of(bits, key)
+    bits[item] |= own
+
+
+@inner
+def _has_bits(bits: Bits, key: np.uint64) -> bool:
+    item, own = _bits_of(bits, key)
+    return bool(bits[np.uint64(item)] & own == own)
 
 
 @inner
 def _number(trie: Trie, key: np.uint64) -> int:
-    return number_of(trie.entries, key) if _has_bit(trie.bits, key >> OTHER_HALF) else 0
-
-
-@inner
-def _has_bit(bits: Bits, key: np.uint64) -> int:
-    byte, bit = _bit_of(bits, key)
-    return int(bits[byte] >> bit & 1)
+    return number_of(trie.entries, key) if _has_bits(trie.bits, mix(key, _ITS_OWN)) else 0
 
 
 @inner
@@ -281,9 +285,8 @@ def _find(
     hopeful = 0
     for token in range(len(lower)):  # without a branch, which could not be foreseen
         one, sign = mix(SEED, lower[token]), text[starts[token]]
-        opens = _has_bit(trie.bits, one) | _has_bit(
-            trie.bits, mix(one, lower[min(token + 1, last)])
-        )
+        two = mix(one, lower[min(token + 1, last)])
+        opens = _has_bits(trie.bits, one) | _has_bits(trie.bits, two)
         places[hopeful] = token
         hopeful += opens | (sign == HASH) | (sign == AT) | (sign == DOLLAR)
     count = line = done = 0

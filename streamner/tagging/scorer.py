@@ -196,12 +196,9 @@ def _fold(rows: Rows, vectors: Floats, weights: Weights, layout: _Layout, table:
 
 @kernel
 def _gather(values: Keys, numbers: Rows, columns: Keys) -> None:
-    for token in range(len(numbers)):
-        later = numbers[min(token + 2 * AHEAD, len(numbers) - 1)]
-        for column in range(values.shape[1]):
-            if column == 0:
-                prefetch(values, (later, 0))
-            columns[column, token] = values[numbers[token], column]
+    for column in range(values.shape[1]):  # the first brings each word's values into the cache
+        for token in range(len(numbers)):
+            columns[column, token] = values[np.uint32(numbers[token]), column]
 
 
 @kernel

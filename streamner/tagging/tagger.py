@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 __all__ = ["Entity", "Tagger", "load"]
 
 # Work goes through the compiled code in pieces that fit the processor's cache.
-CHARACTERS_AT_ONCE = 50_000
+CHARACTERS_AT_ONCE = 80_000
 TOKENS_AT_ONCE = 10_000
 COMMON_WORDS = 16_000
 TAGGERS_KEPT = 4  # of those that a process has unpickled

@@ -36,7 +36,11 @@ _NOWHERE = np.empty(0, np.int64)
 
 
 class Written(NamedTuple):
-    """Where each plain character starts and ends as it was written. Empty if nothing moved."""
+    """For each character that was left out or joined to another, the count of plain ones before it.
+
+    It lies before a span that starts there. It lies inside a span that ends there only if it was
+    joined, and then `ends` has one less.
+    """
 
     starts: Ints
     ends: Ints
@@ -54,19 +58,28 @@ def plain(chars: Chars, edges: Ints) -> tuple[Chars, Ints, Written]:
     if not _has_any(chars, KINDS, STYLED | INVISIBLE):
         return chars, edges, Written(_NOWHERE, _NOWHERE)
     result = np.empty(len(chars), np.uint32)
-    written = Written(np.empty(len(chars), np.int64), np.empty(len(chars), np.int64))
-    size = _rewrite(chars, KINDS, _spellings(), result, written)
+    gone = Written(*np.empty((2, len(chars)), np.int64))
+    size = _rewrite(chars, KINDS, _spellings(), result, gone)
     result.flags.writeable = False  # as `chars` is, so that kernels are compiled for one type
-    written = Written(written.starts[:size], written.ends[:size])
-    return result[:size], written.starts.searchsorted(edges), written
+    count = len(chars) - size
+    written = Written(gone.starts[:count].copy(), gone.ends[:count].copy())
+    return result[:size], edges - (written.starts + np.arange(count)).searchsorted(edges), written
 
 
 @inner
 def written_span(written: Written, start: int, end: int) -> tuple[int, int]:
     """From a span of plain characters to the same span as it was written."""
-    if len(written.starts) == 0:
-        return start, end
-    return written.starts[start], written.ends[end - 1] if end > start else written.starts[start]
+    first = start + _count_below(written.starts, start + 1)
+    return first, end + _count_below(written.ends, end) if end > start else first
+
+
+@inner
+def _count_below(rising: Ints, number: int) -> int:
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] < number else (low, middle)
+    return low
 
 
 @cache
@@ -111,22 +124,24 @@ def _has_any(chars: Chars, kinds: Kinds, kind: int) -> bool:
 
 @kernel
 def _rewrite(
-    chars: Chars, kinds: Kinds, spellings: _Spellings, result: Chars, written: Written
+    chars: Chars, kinds: Kinds, spellings: _Spellings, result: Chars, gone: Written
 ) -> int:
     size = 0
     for at in range(len(chars)):
         char = int(chars[at])
         if kinds[char] & (STYLED | INVISIBLE) and not _may_end_link(chars, at):
-            before = int(result[size - 1]) if size else 0
+            before, last = int(result[size - 1]) if size else 0, at - size
+            gone.starts[last] = gone.ends[last] = size
             if kinds[char] & INVISIBLE and not _shapes(char, before, kinds):
                 continue
             char = _look_up(spellings, 0, char)
             joined = _look_up(spellings, before, char) if char else before
             if joined != char or not char:
-                if before:
-                    result[size - 1], written.ends[size - 1] = joined, at + 1
+                while before and last >= 0 and gone.ends[last] == size:  # and any in between
+                    result[size - 1], gone.ends[last] = joined, size - 1
+                    last -= 1
                 continue
-        result[size], written.starts[size], written.ends[size] = char, at, at + 1
+        result[np.uint64(size)] = char
         size += 1
     return size
 
@@ -149,8 +164,5 @@ def _shapes(invisible: int, before: int, kinds: Kinds) -> bool:
 @inner
 def _look_up(spellings: _Spellings, before: int, char: int) -> int:
     pair = before << CODE_POINT_BITS | char
-    low, high = 0, len(spellings.pairs) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if spellings.pairs[middle] < pair else (low, middle)
-    return int(spellings.plain[low]) if spellings.pairs[low] == pair else char
+    at = _count_below(spellings.pairs[:-1], pair)
+    return int(spellings.plain[at]) if spellings.pairs[at] == pair else char
