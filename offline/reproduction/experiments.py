@@ -12,6 +12,7 @@ from offline.mode.evolution import Masks, random_masks
 from offline.presets import hallym, iitp
 from offline.presets.syntax import ARK_TEST, pos_accuracy
 from offline.public import public_file
+from offline.reproduction.readings import readings
 from offline.scoring import Scores, score
 from offline.selection.fitness import Split
 from offline.selection.front import Point, Preference
@@ -40,6 +41,7 @@ class Task(NamedTuple):
     systems: dict[str, System]
     selected: tuple[str, ...]
     without_representations: Run
+    readings: dict[tuple[str, str], Run]  # by their features and their gazetteer
 
 
 class Method(NamedTuple):
@@ -94,7 +96,9 @@ def reproduce(
             name: System(_run(recipe, corpora, FILES[:1]), _run(recipe, corpora, FILES[:3]))
             for name, recipe in recipes.items()
         }
-        tasks[task] = Task(systems, chosen.features, _run(plain, corpora, FILES[:1]))
+        others = readings(akhtar, corpora["train"], [*corpora["dev"], *corpora["dev2015"]])
+        read = {name: _run(recipe, corpora, FILES[:1]) for name, recipe in others.items()}
+        tasks[task] = Task(systems, chosen.features, _run(plain, corpora, FILES[:1]), read)
 
     say("Comparing ways to search.")
     without_test = {name: typed[name] for name in FILES[:3]}
