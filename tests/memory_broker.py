@@ -17,6 +17,7 @@ from streamner.daemon.broker.contract import (
     TooLargeError,
     Topic,
 )
+from streamner.daemon.broker.timings import MAX_POLL_INTERVAL
 
 KAFKAS_LIMIT = 1_048_588
 WEEK = 7 * 24 * 3600
@@ -62,6 +63,7 @@ class MemoryCluster:
 
 class MemoryBroker:
     request_limit = None
+    max_poll_interval = MAX_POLL_INTERVAL
 
     def __init__(self, cluster, settings):
         self._cluster = cluster
@@ -187,8 +189,8 @@ class MemoryProducer:
     def send(self, topic, records, partitions):
         self._cluster.reached("publish")
         for record, place in zip(records, partitions, strict=True):
-            if record.size() > self._cluster.limits[topic]:
-                raise TooLargeError(topic, record.size())
+            if record.size > self._cluster.limits[topic]:
+                raise TooLargeError(topic, record.size)
             self._unwritten.append((Partition(topic, place), record))
             if not self._id:
                 self._write()

@@ -9,7 +9,7 @@ from operator import sub
 from streamner.daemon.dead_letters import OUTPUT_TOO_LARGE, dead_letter, excess_of
 from streamner.daemon.records import Limits, Outgoing, Record
 from streamner.daemon.wire.bare import BARE, Wire
-from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, Unopened, unframed
+from streamner.daemon.wire.frames import BAD_AVRO, UNKNOWN_SCHEMA, unframed
 from streamner.formats.posts import Post, Reason, Refused, holds_private
 from streamner.formats.posts.privacy import may_hold_private_avro
 from streamner.messages.annotator import Annotator
@@ -46,23 +46,28 @@ class Batch:
 
     def decode(self, annotator: Annotator) -> None:
         decoder, self._include_private = annotator.decoder, annotator.settings.include_private
+        if posts := decoder.decode_bare([record.value or b"" for record in self.records]):
+            self._posts, self._origins = posts, self.records
+            return
         for record in self.records:
             private = decoder.private_seen
             try:
                 posts = decoder.decode(unframed(record.value, self._openers))
-            except (Refused, Unopened) as refusal:
+            except Refused as refusal:
                 self._refuse(record, refusal.reason, str(refusal))
                 continue
-            if len(posts) != 1 and (excess := excess_of(record, len(posts))):
-                self._refuse(record, *excess)
-                continue
-            if not posts and decoder.private_seen > private:
-                self.outcomes[PRIVATE] += 1
-            elif not posts:
-                self.outcomes[NOTICE if record.value and record.value.strip() else EMPTY] += 1
-            for post in posts:
-                self._posts.append(post)
+            if len(posts) == 1:
+                self._posts.append(posts[0])
                 self._origins.append(record)
+            elif excess := excess_of(record, len(posts)):
+                self._refuse(record, *excess)
+            elif posts:
+                self._posts += posts
+                self._origins += [record] * len(posts)
+            elif decoder.private_seen > private:
+                self.outcomes[PRIVATE] += 1
+            else:
+                self.outcomes[NOTICE if record.value and record.value.strip() else EMPTY] += 1
 
     def tag(self, annotator: Annotator) -> None:
         tagger = annotator.tagger
@@ -84,15 +89,16 @@ class Batch:
         ]
         if self._keys_by_id:
             self._key_by_id()
-        if max(map(Outgoing.size, self.outputs), default=0) > self._limits.output:
+        if max([output.size for output in self.outputs], default=0) > self._limits.output:
             self._refuse_oversized()
         self.outcomes[PUBLISHED] = len(self.records) - self.outcomes.total()
 
     def _key_by_id(self) -> None:
         """Where the input has no key, so that a deletion follows its post into one partition."""
-        for output, message in zip(self.outputs, self.messages, strict=True):
+        for at, (output, message) in enumerate(zip(self.outputs, self.messages, strict=True)):
             if output.key is None and message.id:
-                output.key = message.id.encode()
+                key = message.id.encode()
+                self.outputs[at] = Outgoing(output.value, key, output.headers, output.timestamp)
 
     def _refuse_oversized(self) -> None:
         """A record of several posts is published whole or not at all."""
@@ -100,7 +106,7 @@ class Batch:
         oversized = {
             id(record): record
             for record, output in zip(self._origins, self.outputs, strict=True)
-            if output.size() > limit
+            if output.size > limit
         }
         for record in oversized.values():
             advice = f"its output is over {limit} bytes; raise the topic's max.message.bytes"
@@ -121,5 +127,5 @@ class Batch:
         payload = record.value or b""
         try:
             return holds_private(payload) or holds_private(unframed(payload, self._openers) or b"")
-        except Unopened:
+        except Refused:
             return may_hold_private_avro(payload)

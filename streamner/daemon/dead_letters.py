@@ -54,7 +54,7 @@ def excess_of(record: Record, posts: int) -> tuple[str, str] | None:
             f"it inflates to {record.value.size:,} bytes, and the limits are "
             f"{MAX_RECORD_BYTES >> 20} MiB and {MAX_HEADERS:,} headers; send smaller records"
         )
-    if posts * Outgoing(b"", record.key, record.headers).size() > MAX_REPEATED_BYTES:
+    if posts * Outgoing(b"", record.key, record.headers).size > MAX_REPEATED_BYTES:
         return OUTPUT_TOO_LARGE, (
             f"its key and headers, repeated for each of its {posts:,} posts, come to over "
             f"{MAX_REPEATED_BYTES >> 20} MiB; put fewer posts in each record"
@@ -71,15 +71,14 @@ def dead_letter(
     if isinstance(record.value, Unread):
         diagnosis.cut = record.value.size
     elif withheld:
-        diagnosis.cut, whole.value = len(whole.value), b""
-    if (letter := diagnosis.attached_to(whole)).size() <= limit:
+        diagnosis.cut, whole = len(whole.value), Outgoing(b"", whole.key, whole.headers)
+    if (letter := diagnosis.attached_to(whole)).size <= limit:
         return letter
     diagnosis.cut = diagnosis.cut or len(whole.value)
     for envelope in Outgoing(b"", whole.key, whole.headers), Outgoing(b"", None, []):
         letter = diagnosis.attached_to(envelope)
-        if (room := limit - letter.size()) >= 0:
-            letter.value = whole.value[:room]
-            return letter
+        if (room := limit - letter.size) >= 0:
+            return Outgoing(whole.value[:room], letter.key, letter.headers)
     raise StreamnerError(
         f"Even an empty dead letter for {record.topic}-{record.partition} at offset "
         f"{record.offset} is too large: raise max.message.bytes of the dead-letter topic."

@@ -40,14 +40,17 @@ class Unread(bytes):
 
 
 class Outgoing(msgspec.Struct, gc=False):
+    """It is measured as it is made, so make another rather than change it."""
+
     value: bytes
     key: bytes | None
     headers: Headers
     timestamp: int | None = None  # None is the time of writing
+    size: int = 0
 
-    def size(self) -> int:
+    def __post_init__(self) -> None:
         size = RECORD_OVERHEAD + len(self.value) + len(self.key or b"")
-        return size + headers_size(self.headers) if self.headers else size
+        self.size = size + headers_size(self.headers) if self.headers else size
 
 
 class Limits(NamedTuple):

@@ -58,9 +58,10 @@ def replay_dead_letters(broker: Broker, settings: Settings, which: Choice = "new
         for letters in backlog.batches(fits):
             by_topic: dict[str, list[Outgoing]] = {}
             for letter in letters:
-                outcomes[outcome := backlog.outcome_of(letter)] += 1
-                if outcome == REPLAYED and (diagnosis := Diagnosis.of(letter)):
-                    by_topic.setdefault(diagnosis.topic, []).append(original(letter))
+                outcome, topic = backlog.fate_of(letter)
+                outcomes[outcome] += 1
+                if outcome == REPLAYED:
+                    by_topic.setdefault(topic, []).append(original(letter))
             if by_topic:
                 sink.begin({_partition_of(letter): letter.offset + 1 for letter in letters})
                 for topic, originals in by_topic.items():
@@ -96,24 +97,25 @@ class Backlog:
         since = _remembered_since(broker, settings, topics) if forgotten else 0
         self._doubted_until = dict.fromkeys(forgotten, 1000 * since)
 
-    def outcome_of(self, letter: Record) -> str:
+    def fate_of(self, letter: Record) -> tuple[str, str]:
+        """Its outcome, and the input topic that it came from."""
         diagnosis = Diagnosis.of(letter)
         if diagnosis is None or diagnosis.topic not in self._settings.input_topic:
-            return "skipped, as not from an input topic"
+            return "skipped, as not from an input topic", ""
         if diagnosis.cut is not None:
-            return "skipped, as cut short"
+            return "skipped, as cut short", diagnosis.topic
         is_doubted = letter.timestamp < self._doubted_until.get(_partition_of(letter), -math.inf)
-        return DOUBTFUL if is_doubted else REPLAYED
+        return DOUBTFUL if is_doubted else REPLAYED, diagnosis.topic
 
     def has_doubtful_letters(self) -> bool:
         extents = {partition: self.unread[partition] for partition in self._doubted_until}
         fetches = read_extents(self._reader, extents, self._settings.broker_timeout)
-        return any(self.outcome_of(x) == DOUBTFUL for letters, _ in fetches for x in letters)
+        return any(self.fate_of(x)[0] == DOUBTFUL for letters, _ in fetches for x in letters)
 
     def batches(self, fits: int) -> Iterator[list[Record]]:
         """A letter that may be refused goes alone, so that none before it is left uncommitted."""
         for letters, _ in read_extents(self._reader, self.unread, self._settings.broker_timeout):
-            for _, batch in itertools.groupby(letters, lambda x: original(x).size() > fits and x):
+            for _, batch in itertools.groupby(letters, lambda x: original(x).size > fits and x):
                 yield list(batch)
 
 

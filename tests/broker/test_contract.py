@@ -138,6 +138,15 @@ def test_a_record_comes_back_whole_and_is_stamped_if_it_has_no_time(rig):
     assert second.timestamp >= started_ms
 
 
+def test_more_than_a_batch_is_written_whole_and_in_order(rig):
+    values = [b"%0500d" % number for number in range(60)]
+    with rig.broker.producer(Sizes(record=2000, batch=2000)) as producer:
+        producer.send(rig.output, outgoing(*values), [0, 0, 1] * 20)
+        wait_until(lambda: producer.confirm(1), "the confirmation", interval=0)
+    records = sorted(rig.records(rig.output), key=lambda record: record.partition)
+    assert [r.value for r in records] == sorted(values, key=lambda value: int(value) % 3 == 2)
+
+
 def test_keys_go_where_java_puts_them_and_keyless_batches_take_turns(rig):
     with rig.sink() as sink:
         for batch in outgoing(b"a", b"b"), outgoing(b"c"):
@@ -187,7 +196,7 @@ def test_too_large_a_record_is_named_and_undoes_only_a_transaction(rig, transact
             deliver(sink, {rig.first: 1}, {rig.output: outgoing(b"A"), rig.small: [large]})
         assert member.bookmarks([rig.first]) == {}
 
-    assert (refusal.value.topic, refusal.value.size) == (rig.small, large.size())
+    assert (refusal.value.topic, refusal.value.size) == (rig.small, large.size)
     assert refusal.value.alone
     assert rig.values(rig.output) == ([] if transactional_id else [b"A"])
 

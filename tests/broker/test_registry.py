@@ -289,7 +289,7 @@ def test_the_certificate_is_checked(registry, tmp_path):
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with Gate(registry, tls) as gate:
         wire_to(gate.url, schema_registry_ca_file=tmp_path / "ca.pem").prepare()
-        with pytest.raises(StreamnerError, match=r"not trusted: .* schema_registry_ca_file"):
+        with pytest.raises(StreamnerError, match=r"untrusted .* schema_registry_ca_file"):
             wire_to(gate.url).prepare()
 
 

@@ -25,6 +25,7 @@ from kafka.protocol.consumer import HeartbeatRequest, IsolationLevel
 from kafka.protocol.metadata import MetadataRequest
 from kafka.record import MemoryRecords
 
+from devkit import kafka_probe as probe
 from devkit.apache_kafka import free_port, wait_until
 from streamner.daemon.broker.contract import POLL_BYTES
 from streamner.daemon.broker.kafka_python import workarounds
@@ -34,6 +35,7 @@ from streamner.daemon.broker.kafka_python.workarounds import (
     SendersNetwork,
     inflation,
     scram_names,
+    stale_poll,
 )
 from streamner.daemon.records import MAX_HEADERS
 from tests.broker.batches import CODECS, MARKER, MEGABYTE, batch, record
@@ -186,6 +188,38 @@ def silent_port():
     """It accepts connections and never answers, as a frozen broker does."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         yield listener.getsockname()[1]
+
+
+def test_stale_poll(kafka, monkeypatch):
+    def polled(kind):
+        kafka.create_topics(topic := uuid.uuid4().hex, partitions=1)
+        options = {"bootstrap_servers": kafka.address}
+        with contextlib.closing(kind(**options)) as consumer:
+            consumer.assign([partition := TopicPartition(topic, 0)])
+            consumer.seek(partition, 0)
+            assert probe.append(kafka.brokers[0], topic, 0, batch([record(b"old")]))
+            fetcher = consumer._fetcher
+            consumer.partitions_for_topic(topic)
+            while not fetcher._completed_fetches:
+                fetcher.send_fetches()
+                time.sleep(0.01)
+            assert probe.append(kafka.brokers[0], topic, 0, batch([record(b"new")]))
+            return [found.value for found in consumer.poll(30_000)[partition]]
+
+    monkeypatch.setattr(stale_poll, "GATHER_SECONDS", 30)
+    assert (polled(KafkaConsumer), polled(ConsumerClient)) == ([b"old"], [b"old", b"new"])
+
+
+def test_an_error_in_a_later_fetch_loses_no_record_that_is_in_hand():
+    fetcher, runs = workarounds.Fetcher.__new__(workarounds.Fetcher), {"partition": ["record"]}
+    fetcher._fetch_futures = []
+    with (
+        patch.object(Fetcher, "fetch_records", return_value=(runs, False)),
+        patch.object(Fetcher, "fetched_records", side_effect=errors.CorruptRecordError),
+    ):
+        assert fetcher.fetch_records(10, True, 0) == ({"partition": ["record"]}, False)
+        with pytest.raises(errors.CorruptRecordError):
+            fetcher.fetch_records(10, True, 0)
 
 
 def test_silent_bootstrap(kafka, silent_port, monkeypatch):

@@ -15,6 +15,7 @@ from streamner.errors import StreamnerError
 Operation = Literal["READ", "WRITE"]
 
 POLL_SECONDS = 0.5
+GATHER_SECONDS = 0.008
 QUESTION_SECONDS = 2
 POLL_BYTES = 3 << 20  # of keys, values and headers, once inflated
 
@@ -118,7 +119,11 @@ class Reader(Protocol):
         """From now on read only these partitions, from these offsets."""
 
     def poll(self, max_records: int) -> Fetched:
-        """Waits for up to `POLL_SECONDS`, and stops soon after `POLL_BYTES`."""
+        """Waits for up to `POLL_SECONDS`, and stops soon after `POLL_BYTES`.
+
+        The records that a client has ready date from the last poll. So it waits for newer ones
+        too, during its first `GATHER_SECONDS`.
+        """
 
     def commit(self, bookmarks: Bookmarks) -> None:
         """Raises if the group has expelled this member."""
@@ -147,7 +152,7 @@ class Member(Reader, Protocol):
 
 class Producer(Protocol):
     def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
-        """Only queues them."""
+        """It may only keep them. They must be confirmed before more are sent."""
 
     def confirm(self, seconds: float) -> bool:
         """Wait for about so long; true once all that was sent is written."""
@@ -176,6 +181,7 @@ class Broker(Protocol):
     """Connects only when asked, and reads the secrets afresh each time."""
 
     request_limit: int | None  # in bytes, if the user has given the client one
+    max_poll_interval: float  # in milliseconds; so long may a rebalance wait for a member
 
     def topics(self) -> AbstractContextManager[Topics]: ...
 

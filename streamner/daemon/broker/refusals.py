@@ -10,7 +10,7 @@ CERTIFICATE_FAULTS = {
     "expired|not yet valid": "a certificate that is out of date ({reason}): renew it or its "
     "authority's, or set this host's clock",
     "unable to|self.signed|signature failure": "an untrusted certificate ({reason}): set "
-    "ssl_ca_file to its authority's certificate",
+    "{ca_file} to its authority's certificate",
     "": "a faulty certificate ({reason}): issue it or its authority's anew, without that fault",
 }
 # As kafka-python words it, and then as librdkafka does.
@@ -31,16 +31,24 @@ CHECK_TOKEN = (
 )
 
 
-def certificate_fault(reason: str, address_setting: str) -> str:
+def certificate_reason(complaints: str) -> str | None:
+    """Why Python's `ssl` refused a certificate, if it did."""
+    failed = re.search(r"certificate verify failed: (.*?) \(_ssl\.c", complaints)
+    return failed[1] if failed else None
+
+
+def certificate_fault(reason: str, address_setting: str, ca_setting: str = "ssl_ca_file") -> str:
     """The rest of a sentence that starts with a server's name."""
     fault = next(text for sign, text in CERTIFICATE_FAULTS.items() if re.search(sign, reason))
-    return "has " + fault.format(reason=reason.rstrip("."), address=address_setting)
+    return "has " + fault.format(
+        reason=reason.rstrip("."), address=address_setting, ca_file=ca_setting
+    )
 
 
 def refusal_in(complaints: str, mechanism: str | None) -> StreamnerError | None:
     """None if trying again may help."""
-    if failed := re.search(r"certificate verify failed: (.*?) \(_ssl\.c", complaints):
-        return StreamnerError(f"The broker {certificate_fault(failed[1], 'bootstrap_servers')}.")
+    if reason := certificate_reason(complaints):
+        return StreamnerError(f"The broker {certificate_fault(reason, 'bootstrap_servers')}.")
     check_login = CHECK_TOKEN if mechanism == "OAUTHBEARER" else CHECK_PASSWORD
     for sign, text in REFUSALS.items():
         if re.search(sign, complaints):

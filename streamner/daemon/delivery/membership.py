@@ -7,19 +7,16 @@ import structlog
 from streamner.daemon.broker import timings
 from streamner.daemon.broker.contract import BrokerError, Partition, Topics
 from streamner.daemon.metrics import Metrics
-from streamner.daemon.settings import Settings
 
 log = structlog.get_logger()
 
 
 class Membership:
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, group: str, max_poll_interval: float, metrics: Metrics) -> None:
         self.share: list[Partition] | None = None  # None from a revocation to the next assignment
         self.changes = 0
-        given = {name.replace(".", "_"): value for name, value in settings.client.items()}
-        slowest_member = float(given.get("max_poll_interval_ms", timings.MAX_POLL_INTERVAL))
-        self.longest_rebalance = (slowest_member + timings.SESSION_TIMEOUT) / 1000
-        self._group = settings.group_id
+        self.longest_rebalance = (max_poll_interval + timings.SESSION_TIMEOUT) / 1000
+        self._group = group
         self._metrics = metrics
         self._member_id = ""
         self._ghosts: set[str] = set()

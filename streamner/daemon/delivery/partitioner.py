@@ -6,10 +6,7 @@ from murmurhash2 import murmurhash2
 
 from streamner.daemon.records import Outgoing
 
-
-def partition_for(key: bytes, partitions: int) -> int:
-    """The choice of Java's default partitioner."""
-    return (murmurhash2(key, 0x9747B28C) & 0x7FFFFFFF) % partitions
+SEED = 0x9747B28C
 
 
 class Partitioner:
@@ -17,6 +14,12 @@ class Partitioner:
         self._turns: dict[str, int] = {}
 
     def place(self, topic: str, records: Sequence[Outgoing], partitions: int) -> list[int]:
-        """Records without a key travel together, and each batch's go to the next partition."""
+        """A key goes where Java's default partitioner sends it.
+
+        Records without one travel together, and each batch's go to the next partition.
+        """
         turn = self._turns[topic] = (self._turns.get(topic, -1) + 1) % partitions
-        return [turn if r.key is None else partition_for(r.key, partitions) for r in records]
+        return [
+            turn if r.key is None else (murmurhash2(r.key, SEED) & 0x7FFFFFFF) % partitions
+            for r in records
+        ]

@@ -46,7 +46,7 @@ class Connector:
         self.settings = settings
         self.metrics = metrics
         self.transactional_id = transactional_id if settings.delivery == "exactly-once" else None
-        self.membership = Membership(settings, metrics)
+        self.membership = Membership(settings.group_id, broker.max_poll_interval, metrics)
         self.start = Start(broker, settings)
         self.limits = SizeLimits(settings, broker.request_limit)
         self.pace = Pace(settings.batch_size)

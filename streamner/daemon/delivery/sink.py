@@ -8,7 +8,6 @@ from itertools import accumulate
 
 from streamner.daemon.broker.contract import (
     POLL_SECONDS,
-    Bookmarks,
     BrokerError,
     Member,
     Offsets,
@@ -41,7 +40,7 @@ class Sink:
         self._patience = patience
         self._while_waiting = while_waiting
         self._partitioner = Partitioner()
-        self._bookmarks: Bookmarks = {}
+        self._offsets: Offsets = {}
 
     @property
     def timeout(self) -> float:
@@ -50,14 +49,14 @@ class Sink:
 
     def begin(self, offsets: Offsets) -> None:
         """Of what will be published next. `commit` ends it."""
-        self._bookmarks = bookmarks_of(offsets, self._topics)
+        self._offsets = offsets
 
     def publish(self, topic: str, records: Sequence[Outgoing]) -> None:
         """Returns only when every record is confirmed."""
         if not records:
             return
         partitions = self._partitioner.place(topic, records, self._topics[topic].partitions)
-        before, start = list(accumulate(map(Outgoing.size, records), initial=0)), 0
+        before, start = list(accumulate([record.size for record in records], initial=0)), 0
         while start < len(records):
             stop = bisect.bisect(before, before[start] + SLICE_BYTES)
             self.producer.send(topic, records[start:stop], partitions[start:stop])
@@ -65,10 +64,10 @@ class Sink:
             start = stop
 
     def commit(self) -> None:
-        self._reader.commit(self._bookmarks)
+        self.skip_to(self._offsets)
 
     def skip_to(self, offsets: Offsets) -> None:
-        """Commit input that gave nothing to publish, which needs no transaction."""
+        """Commit input that has nothing left to publish, which needs no transaction."""
         self._reader.commit(bookmarks_of(offsets, self._topics))
 
     def _confirm(self) -> None:

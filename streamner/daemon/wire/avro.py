@@ -8,8 +8,8 @@ from typing import Any
 import fastavro
 import msgspec
 
-from streamner.daemon.wire.frames import BAD_AVRO, Opener, Unopened, frame, refusing
-from streamner.formats.posts import Reason
+from streamner.daemon.wire.frames import BAD_AVRO, Opener, frame, refusing
+from streamner.formats.posts import Reason, Refused
 from streamner.messages.avro import as_avro_record, avro_schema
 from streamner.messages.message import Output
 
@@ -56,7 +56,7 @@ def _essentials(members: dict[str, Any]) -> dict[str, Any]:
 def _read(body: bytes, schema: Any, schema_id: int) -> object:
     if len(body) > MAX_BODY_BYTES:
         advice = f"Avro larger than {MAX_BODY_BYTES >> 20} MiB; put less in each record"
-        raise Unopened(Reason.TOO_LARGE, advice)
+        raise Refused(Reason.TOO_LARGE, explanation=advice)
     file = io.BytesIO(body)
     try:
         record: Any = fastavro.schemaless_reader(file, schema)
@@ -67,11 +67,11 @@ def _read(body: bytes, schema: Any, schema_id: int) -> object:
     return record["value"]
 
 
-def _misfit(schema_id: int, detail: str) -> Unopened:
-    return Unopened(
+def _misfit(schema_id: int, detail: str) -> Refused:
+    return Refused(
         BAD_AVRO,
-        f"not Avro of schema {schema_id} ({detail}); it is damaged, or its producer uses another "
-        "registry than schema_registry_url",
+        explanation=f"not Avro of schema {schema_id} ({detail}); it is damaged, or its producer "
+        "uses another registry than schema_registry_url",
     )
 
 

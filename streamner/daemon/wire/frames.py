@@ -3,19 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import NoReturn
 
+from streamner.formats.posts import Refused
+
 FRAME_BYTES = 5
 UNKNOWN_SCHEMA = "unknown_schema"
 BAD_AVRO = "bad_avro"
 
 Opener = Callable[[bytes], bytes]  # from a body to JSON or text
-
-
-class Unopened(Exception):  # noqa: N818
-    """Why a framed payload is a dead letter. The message holds none of it."""
-
-    def __init__(self, reason: str, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
 
 
 def frame(schema_id: int) -> bytes:
@@ -29,7 +23,7 @@ def schema_id_of(payload: bytes | None) -> int | None:
 
 
 def unframed(payload: bytes | None, openers: Mapping[int, Opener]) -> bytes | None:
-    """A payload with no frame stays as it is. Raises `Unopened`."""
+    """A payload with no frame stays as it is. Raises `Refused`."""
     if not payload or payload[0] or (schema_id := schema_id_of(payload)) is None:
         return payload
     return openers[schema_id](payload[FRAME_BYTES:])
@@ -37,6 +31,6 @@ def unframed(payload: bytes | None, openers: Mapping[int, Opener]) -> bytes | No
 
 def refusing(reason: str, message: str) -> Opener:
     def refuse(_: bytes) -> NoReturn:
-        raise Unopened(reason, message)
+        raise Refused(reason, explanation=message)
 
     return refuse

@@ -14,6 +14,7 @@ from urllib.parse import unquote
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient, SchemaRegistryError
 
 from streamner.daemon.broker.contract import TransientError
+from streamner.daemon.broker.refusals import certificate_fault, certificate_reason
 from streamner.daemon.broker.secrets import read_secret
 from streamner.daemon.settings import Settings
 from streamner.errors import StreamnerError, UsageError
@@ -94,11 +95,9 @@ class Registry:
                 ) from None
             raise self._unavailable(f"HTTP {status}") from None
         except Exception as error:  # the network's, or the client's on reading a web page
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise StreamnerError(
-                    f"The certificate of the schema registry at {self.address} is not trusted: "
-                    "check its host name and its dates, and set schema_registry_ca_file."
-                ) from None
+            if reason := certificate_reason(str(error)):
+                fault = certificate_fault(reason, "schema_registry_url", "schema_registry_ca_file")
+                raise StreamnerError(f"The schema registry at {self.address} {fault}.") from None
             raise self._unavailable(type(error).__name__) from None
 
     def _unavailable(self, cause: str) -> TransientError:

@@ -6,7 +6,7 @@ import re
 # Patterns rather than html.parser, which takes quadratic time over unclosed tags.
 PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre|ul|ol|h[1-6])>\s*", re.IGNORECASE)
 LINE_END = re.compile(r"<br\s*+/?>\n?|</li>\s*", re.IGNORECASE)
-TAG = re.compile(r'</?[a-zA-Z](?:[^<>"]|"[^"<]*+")*+>')
+TAG = re.compile(r'</?[a-zA-Z](?:[^<>"]++|"[^"<]*+")*+>')
 REFERENCE = re.compile(r"&#?\w{1,32};")  # bounded: html.unescape raises on a very long number
 
 
@@ -22,5 +22,14 @@ def from_twarc_csv(text: str) -> str:
 
 
 def from_html(markup: str) -> str:
-    text = TAG.sub("", LINE_END.sub("\n", PARAGRAPH_END.sub("\n\n", markup))).rstrip("\n")
-    return REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
+    text = markup.removeprefix("<p>").removesuffix("</p>")  # which is all the markup of many
+    if "<" in text:
+        text = TAG.sub("", LINE_END.sub("\n", PARAGRAPH_END.sub("\n\n", text)))
+    text = text.rstrip("\n")
+    if "&" in text:
+        text = text.replace("&#39;", "'").replace("&quot;", '"')  # the commonest, quickly
+    return REFERENCE.sub(_unescaped, text) if "&" in text else text
+
+
+def _unescaped(reference: re.Match[str]) -> str:
+    return html.unescape(reference[0])

@@ -73,10 +73,12 @@ EXPLANATIONS = {
 class Refused(Exception):  # noqa: N818
     """A payload that can't be read. The message holds none of it, so it may be logged."""
 
-    def __init__(self, reason: Reason, detail: str = "") -> None:
-        super().__init__(reason, detail)
+    def __init__(self, reason: str, detail: str = "", explanation: str = "") -> None:
+        """A reason that is no `Reason` needs an explanation of its own."""
+        super().__init__(reason, detail, explanation)
         self.reason = reason
         self.detail = detail
+        self._explanation = explanation or EXPLANATIONS[Reason(reason)]
 
     def __str__(self) -> str:
-        return EXPLANATIONS[self.reason] + (f" ({self.detail})" if self.detail else "")
+        return self._explanation + (f" ({self.detail})" if self.detail else "")

@@ -20,6 +20,7 @@ PAGES = st.lists(st.text(max_size=400), max_size=3).map(
     lambda texts: json.dumps({"data": [{"id": "1", "text": text} for text in texts]}).encode()
 )
 PAYLOADS = st.none() | st.binary(max_size=900) | st.text().map(str.encode) | PAGES
+BARE = st.text(max_size=400).map(lambda text: json.dumps({"text": text}).encode())
 
 
 def record(value, key=None, headers=(), offset=0):
@@ -32,7 +33,7 @@ def annotator():
     return Annotator(TaggingSettings())
 
 
-@given(payloads=st.lists(PAYLOADS), limit=st.integers(150, 1000))
+@given(payloads=st.lists(PAYLOADS | BARE) | st.lists(BARE), limit=st.integers(150, 1000))
 def test_every_record_has_exactly_one_outcome(annotator, payloads, limit):
     records = [record(payload, b"%d" % n, offset=n) for n, payload in enumerate(payloads)]
     batch = Batch(records, Limits(output=limit, dead_letter=2000))
@@ -48,7 +49,7 @@ def test_every_record_has_exactly_one_outcome(annotator, payloads, limit):
     assert sum(n for (how, _), n in batch.outcomes.items() if how == DEAD_LETTERED) == len(refused)
     for number in set(range(len(records))) - {*published, *refused}:
         assert annotator.decode(payloads[number]) == []
-    assert all(output.size() <= limit for output in batch.outputs)
+    assert all(output.size <= limit for output in batch.outputs)
     assert [json.loads(o.value)["text"] for o in batch.outputs] == [m.text for m in batch.messages]
 
 
@@ -70,7 +71,7 @@ def test_a_private_status_is_counted_and_reaches_neither_topic(annotator):
 @given(st.binary(max_size=20_000), KEYS, HEADERS)
 def test_a_size_is_never_below_kafkas_own_estimate(value, key, headers):
     estimate = DefaultRecordBatchBuilder.estimate_size_in_bytes(key, value, headers)
-    assert estimate <= Outgoing(value, key, headers).size()
+    assert estimate <= Outgoing(value, key, headers).size
 
 
 @given(st.binary(max_size=2000), KEYS, HEADERS, st.integers(350, 1500))
@@ -79,7 +80,7 @@ def test_a_dead_letter_fits_and_is_whole_unless_it_says_otherwise(value, key, he
     written = record(letter.value, letter.key, letter.headers)
     diagnosis = Diagnosis.of(written)
 
-    assert letter.size() <= limit
+    assert letter.size <= limit
     assert (diagnosis.topic, diagnosis.partition, diagnosis.offset) == ("in", 3, 9)
     assert value.startswith(letter.value)
     if diagnosis.cut is None:

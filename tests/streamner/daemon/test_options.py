@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from kafka.partitioner import murmur2
 
 from streamner.daemon.broker.kafka_python.options import client_options
-from streamner.daemon.delivery.partitioner import partition_for
+from streamner.daemon.delivery.partitioner import Partitioner
+from streamner.daemon.records import Outgoing
 from streamner.daemon.settings import Secret, Settings
 from streamner.errors import UsageError
 
@@ -79,4 +80,5 @@ def test_a_password_file_loses_only_its_line_end(tmp_path):
 
 @given(st.binary(), st.integers(1, 1000))
 def test_a_key_goes_where_kafka_pythons_port_of_the_java_partitioner_puts_it(key, partitions):
-    assert partition_for(key, partitions) == (murmur2(key) & 0x7FFFFFFF) % partitions
+    [chosen] = Partitioner().place("any", [Outgoing(b"", key, [])], partitions)
+    assert chosen == (murmur2(key) & 0x7FFFFFFF) % partitions

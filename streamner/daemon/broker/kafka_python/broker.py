@@ -18,7 +18,9 @@ from streamner.daemon.settings import Settings
 
 class KafkaPython:
     def __init__(self, settings: Settings) -> None:
-        self.request_limit: int | None = client_options(settings).get("max_request_size")
+        options = client_options(settings)
+        self.request_limit: int | None = options.get("max_request_size")
+        self.max_poll_interval: float = options["max_poll_interval_ms"]
         self._settings = settings
         self._timeout = settings.broker_timeout
         logging.getLogger("kafka.net.selector").setLevel(logging.ERROR)  # warns if we hold the GIL

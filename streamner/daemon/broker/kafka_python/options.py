@@ -12,6 +12,7 @@ from streamner.daemon.broker.kafka_python.security import security_options
 from streamner.daemon.settings import Settings
 from streamner.errors import UsageError
 
+FETCH_BYTES = 3_000_000  # about what one poll takes; more would only wait in memory
 GUARANTEE = {
     "acks": -1,
     "allow_auto_create_topics": False,
@@ -26,11 +27,11 @@ TUNING = {
     "batch_size": 512 << 10,
     "client_id": "streamner",
     "enable_incremental_fetch_sessions": False,  # they leave quiet partitions' lag unknown
-    "fetch_max_bytes": 8 << 20,
+    "fetch_max_bytes": FETCH_BYTES,
     "fetch_max_wait_ms": 500,
     "heartbeat_interval_ms": timings.HEARTBEAT_INTERVAL,
     "linger_ms": 500,  # each batch ends with a flush, so nothing waits this long
-    "max_partition_fetch_bytes": 4 << 20,
+    "max_partition_fetch_bytes": FETCH_BYTES,
     "max_poll_interval_ms": timings.MAX_POLL_INTERVAL,
     "metadata_max_age_ms": timings.METADATA_AGE,
     "metrics_enabled": False,

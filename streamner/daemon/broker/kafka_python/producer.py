@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from kafka import errors
-from msgspec.structs import astuple
 
 from streamner.daemon.broker.contract import Bookmarks, BrokerError, TooLargeError
 from streamner.daemon.broker.kafka_python.clients import CLOSE_SECONDS, ProducerClient
@@ -21,21 +20,20 @@ TOO_LARGE = errors.MessageSizeTooLargeError, errors.RecordListTooLargeError
 class Producer:
     def __init__(self, client: ProducerClient) -> None:
         self._client = client
-        self._sent: list[tuple[str, Sequence[Outgoing], Sequence[int], list[Any]]] = []
+        # The last that was sent, with a future for each record.
+        self._topic = ""
+        self._records: Sequence[Outgoing] = ()
+        self._partitions: Sequence[int] = ()
+        self._futures: list[Any] = []
 
     @own_errors()
     def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
-        send = self._client.send
-        futures: list[Any] = []
-        self._sent.append((topic, records, partitions, futures))
+        self._topic, self._records, self._partitions = topic, records, partitions
         try:
-            for record, partition in zip(records, partitions, strict=True):
-                value, key, headers, timestamp = astuple(record)
-                if headers:  # Kafka allows a null value, but kafka-python cannot write one
-                    headers = [(name, content or b"") for name, content in headers]
-                futures.append(send(topic, value, key, headers, partition, timestamp))
+            for future in self._client.send_all(topic, records, partitions):
+                self._futures.append(future)
         except errors.MessageSizeTooLargeError:
-            raise TooLargeError(topic, record.size()) from None
+            raise TooLargeError(topic, records[len(self._futures)].size) from None
         except errors.KafkaError:
             self.confirm(CLOSE_SECONDS)  # an earlier record may tell why
             raise
@@ -45,17 +43,16 @@ class Producer:
     @own_errors()
     def confirm(self, seconds: float) -> bool:
         self._client.flush(seconds)
-        for topic, records, partitions, futures in self._sent:
-            if all([future.succeeded() for future in futures]):  # noqa: C419 (a list is faster)
-                continue
-            failures = [future.exception for future in futures if future.failed()]
-            if any(caused_by(failure, *TOO_LARGE) for failure in failures):
-                raise TooLargeError(topic, _refused_size(records, partitions, futures))
-            if failures:  # those that only shared a request with a refused one do not say why
-                raise max(failures, key=lambda x: isinstance(x, errors.BrokerResponseError))
-            return False
-        self._sent.clear()
-        return True
+        if all([future.succeeded() for future in self._futures]):  # noqa: C419 (a list is faster)
+            self._records, self._partitions, self._futures = (), (), []
+            return True
+        failures = [future.exception for future in self._futures if future.failed()]
+        if any(caused_by(failure, *TOO_LARGE) for failure in failures):
+            size = _refused_size(self._records, self._partitions, self._futures)
+            raise TooLargeError(self._topic, size)
+        if failures:  # those that only shared a request with a refused one do not say why
+            raise max(failures, key=lambda x: isinstance(x, errors.BrokerResponseError))
+        return False
 
     def paused_until(self) -> float:
         return time.monotonic() + seconds if (seconds := self._client.seconds_paused()) else 0
@@ -93,5 +90,5 @@ def _refused_size(
     first_sizes: dict[int, int] = {}
     for record, partition, future in zip(records, partitions, futures, strict=False):
         if not future.succeeded():
-            first_sizes.setdefault(partition, record.size())
+            first_sizes.setdefault(partition, record.size)
     return max(first_sizes.values())

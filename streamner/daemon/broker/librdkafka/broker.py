@@ -23,6 +23,7 @@ class Librdkafka:
         check_options(settings)
         limit: Any = users_options(settings).get("message.max.bytes")
         self.request_limit: int | None = limit and int(limit)
+        self.max_poll_interval = float(consumer_options(settings)["max.poll.interval.ms"])
         self._settings = settings
         self._helper = helper
 

@@ -13,6 +13,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from streamner.daemon.background import in_background
 from streamner.daemon.broker.contract import (
+    GATHER_SECONDS,
     POLL_BYTES,
     POLL_SECONDS,
     QUESTION_SECONDS,
@@ -112,17 +113,23 @@ class Member:
         if self._unreadable:
             return self._poll_the_spare(max_records)
         records: list[Record] = []
-        size, patience, deadline = 0, POLL_SECONDS, time.monotonic() + POLL_SECONDS
+        size, started = 0, time.monotonic()
+        goal: Offsets = {}  # the ends as gathering stopped; a steady stream would outrun newer ones
         while (wanted := max_records - len(records)) and size < POLL_BYTES:
-            messages = self._client.consume(min(wanted, CHUNK), 0)
-            if not messages:
-                if records and (time.monotonic() > deadline or not self._is_behind()):
-                    break
-                if (message := self._client.poll(patience)) is None:
+            if not (messages := self._client.consume(min(wanted, CHUNK), 0)):
+                spent = time.monotonic() - started
+                if not records:
+                    patience = POLL_SECONDS - spent
+                elif spent < GATHER_SECONDS:
+                    patience = GATHER_SECONDS - spent
+                else:
+                    goal = goal or self.ends()
+                    goes_on = spent < POLL_SECONDS and self._is_behind(goal)
+                    patience = NEXT_FETCH_SECONDS if goes_on else 0
+                if patience <= 0 or (message := self._client.poll(patience)) is None:
                     break
                 messages = [message]
             size += self._copy(messages, records)
-            patience = NEXT_FETCH_SECONDS
             if self._unreadable:
                 break
         return Fetched(records if self._positions else [], dict(self._positions))
@@ -193,9 +200,9 @@ class Member:
             raise own_error(error)
         return False
 
-    def _is_behind(self) -> bool:
+    def _is_behind(self, ends: Offsets) -> bool:
         """By more than a transaction's marker."""
-        return any(end - self._positions[partition] > 1 for partition, end in self.ends().items())
+        return any(ends.get(partition, 0) - at > 1 for partition, at in self._positions.items())
 
     def _poll_the_spare(self, max_records: int) -> Fetched:
         self._spare.read_from({p: at for p, at in self._positions.items() if p in self._unreadable})

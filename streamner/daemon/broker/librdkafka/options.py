@@ -41,7 +41,7 @@ CONSUMER_TUNING = {
 }
 PRODUCER_TUNING = {
     "batch.num.messages": 100_000,
-    "batch.size": 512 << 10,
+    "batch.size": 1_000_000,
     "linger.ms": 500,  # each batch ends with a flush, so nothing waits this long
     "message.timeout.ms": 0,  # the daemon decides when to give up
     "queue.buffering.max.messages": 0,

@@ -1,7 +1,7 @@
 """Writing, with or without transactions."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,7 +23,9 @@ class Producer:
     def __init__(self, options: dict[str, Any]) -> None:
         self._batch_bytes = options["batch.size"]
         self._failures: list[tuple[KafkaError, Any]] = []
-        self._sent: list[Outgoing] = []
+        self._topic = ""
+        self._sent: Sequence[Outgoing] = ()
+        self._waiting: Iterator[tuple[Outgoing, int]] = iter(())  # those not yet queued
         self._paused_until = 0.0
         reports = {
             "delivery.report.only.error": True,
@@ -36,28 +38,17 @@ class Producer:
             raise wrong_settings(error) from None
 
     def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
-        produce = self._client.produce
-        self._sent += records
-        try:
-            for record, partition in zip(records, partitions, strict=True):
-                stamp, headers = record.timestamp or 0, record.headers or None
-                produce(topic, record.value, record.key, partition, None, None, stamp, headers)
-        except KafkaException as error:
-            if error.args[0].code() in TOO_LARGE:
-                raise TooLargeError(topic, record.size()) from None
-            self.confirm(QUESTION_SECONDS)  # an earlier record may tell why
-            raise own_error(error.args[0]) from None
+        self._topic, self._sent = topic, records
+        self._waiting = zip(records, partitions, strict=True)
+        self._queue_more()
 
-    @own_errors()
     def confirm(self, seconds: float) -> bool:
-        unconfirmed = self._client.flush(seconds)
-        if refused := [message for error, message in self._failures if error.code() in TOO_LARGE]:
-            raise self._too_large(refused)
-        if self._failures:  # librdkafka's own codes are negative, and tell less than a broker's
-            raise own_error(max((error for error, _ in self._failures), key=KafkaError.code))
-        if not unconfirmed:
-            self._sent = []
-        return not unconfirmed
+        deadline = time.monotonic() + seconds
+        while self._flush(max(0, deadline - time.monotonic())):
+            if not self._queue_more():
+                self._sent = ()
+                return True
+        return False
 
     def paused_until(self) -> float:
         return self._paused_until
@@ -68,6 +59,37 @@ class Producer:
             self._client.flush(0)
         del self._client  # its callbacks refer to us, so nothing else would end its threads soon
 
+    def _queue_more(self) -> bool:
+        """Until some partition has a full batch. False if none was waiting.
+
+        librdkafka sends a partition one batch at a time, and takes a whole core while more wait.
+        """
+        produce, topic = self._client.produce, self._topic
+        queued: dict[int, int] = {}  # bytes, by partition
+        try:
+            for record, partition in self._waiting:
+                stamp, headers = record.timestamp or 0, record.headers or None
+                produce(topic, record.value, record.key, partition, None, None, stamp, headers)
+                queued[partition] = size = queued.get(partition, 0) + record.size
+                if size >= self._batch_bytes:
+                    break
+        except KafkaException as error:
+            if error.args[0].code() in TOO_LARGE:
+                raise TooLargeError(topic, record.size) from None
+            self._flush(QUESTION_SECONDS)  # an earlier record may tell why
+            raise own_error(error.args[0]) from None
+        return bool(queued)
+
+    @own_errors()
+    def _flush(self, seconds: float) -> bool:
+        """Whether all that is queued has been written."""
+        unconfirmed = self._client.flush(seconds)
+        if refused := [message for error, message in self._failures if error.code() in TOO_LARGE]:
+            raise self._too_large(refused)
+        if self._failures:  # librdkafka's own codes are negative, and tell less than a broker's
+            raise own_error(max((error for error, _ in self._failures), key=KafkaError.code))
+        return not unconfirmed
+
     def _on_throttle(self, event: Any) -> None:
         if event.throttle_time:
             self._paused_until = max(self._paused_until, time.monotonic() + event.throttle_time)
@@ -75,11 +97,10 @@ class Producer:
     def _too_large(self, messages: list[Any]) -> TooLargeError:
         """librdkafka splits no batch, so a record is surely to blame only if it fills one."""
         refused = {(m.key() or b"", m.value() or b"") for m in messages}  # they lack their headers
-        sizes = [sent.size() for sent in self._sent if (sent.key or b"", sent.value) in refused]
-        topic = messages[0].topic()
+        sizes = [sent.size for sent in self._sent if (sent.key or b"", sent.value) in refused]
         if len(messages) == 1 or max(sizes) > self._batch_bytes:
-            return TooLargeError(topic, max(sizes))
-        return TooLargeError(topic, min(sum(sizes), self._batch_bytes), alone=False)
+            return TooLargeError(self._topic, max(sizes))
+        return TooLargeError(self._topic, min(sum(sizes), self._batch_bytes), alone=False)
 
 
 class TransactionalProducer(Producer):

@@ -21,6 +21,7 @@ from streamner.daemon.broker.kafka_python.workarounds.poll_size import BoundedPo
 from streamner.daemon.broker.kafka_python.workarounds.silent_bootstrap import RacingBootstrap
 from streamner.daemon.broker.kafka_python.workarounds.silent_broker import AskingAround
 from streamner.daemon.broker.kafka_python.workarounds.stale_offsets import FreshOffsets
+from streamner.daemon.broker.kafka_python.workarounds.stale_poll import FreshPoll
 from streamner.daemon.broker.kafka_python.workarounds.unfinished_join import FinishingJoins
 
 
@@ -46,7 +47,7 @@ class Batch(GradualInflation, LenientHeaderNames):
     pass
 
 
-class Fetcher(BoundedPoll):
+class Fetcher(BoundedPoll, FreshPoll):
     class PartitionRecords(BoundedTake, EmptyMarkers):
         def _unpack_records(self, partition: object, batches: Any, *decoders: object) -> Any:
             return super()._unpack_records(partition, _Batches(batches), *decoders)

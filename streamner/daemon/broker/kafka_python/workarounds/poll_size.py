@@ -29,9 +29,9 @@ class BoundedTake(Fetcher.PartitionRecords):  # type: ignore[misc]
 
 
 class BoundedPoll(Fetcher):  # type: ignore[misc]
-    def fetched_records(self, *arguments: object, **options: object) -> Any:
+    def fetch_records(self, *arguments: object, **options: object) -> Any:
         self._room = POLL_BYTES
-        return super().fetched_records(*arguments, **options)
+        return super().fetch_records(*arguments, **options)
 
     def _append(self, drained: object, part: BoundedTake, wanted: int, update: bool) -> int:
         """Claiming to have taken all the wanted records ends the poll."""
