@@ -3,7 +3,9 @@
 import re
 
 # A field and its value, in JSON that was serialised any number of times or as Python prints it.
-PRIVATE_FIELD = re.compile(rb"""[vV]isibility(?:\\*+["']\s*+:|=)[\s\\u"']++(?i:private|direct)\b""")
+_VISIBILITY = rb"""[vV]isibility(?:\\*+["']\s*+:|=)"""
+PRIVATE_FIELD = re.compile(_VISIBILITY + rb"""[\s\\u"']++(?i:private|direct)\b""")
+NOT_PUBLIC_FIELD = re.compile(_VISIBILITY + rb"""\s*+u?\\*+["'](?i:(?!public|unlisted)[a-z])""")
 TEXT_FIELD = re.compile(rb"""(?:[cC]ontent|[tT]ext)(?:\\*+["']\s*+:|=)""")
 # One line of an indented status, whose audience is on another.
 CONTENT_LINE = re.compile(rb'\s*+"content" ?: ?"')
@@ -24,8 +26,11 @@ def is_not_public(visibility: object) -> bool:
 
 def holds_private(content: bytes) -> bool:
     """Whether there is a private status anywhere in it, or a piece of what may be one."""
-    if b"isibility" in content and PRIVATE_FIELD.search(content) and TEXT_FIELD.search(content):
-        return True
+    if b"isibility" in content:
+        is_status = b"acct" in content or b"spoiler_text" in content
+        hidden = PRIVATE_FIELD.search(content) or (is_status and NOT_PUBLIC_FIELD.search(content))
+        if hidden and TEXT_FIELD.search(content):
+            return True
     return CONTENT_LINE.match(content) is not None
 
 

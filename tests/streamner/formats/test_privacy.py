@@ -1,7 +1,7 @@
 """No route lets out the text of a followers-only or direct status."""
 
 import json
-from itertools import cycle
+from itertools import cycle, product
 
 import msgspec
 import pytest
@@ -49,7 +49,10 @@ def routes(visibility):
 
 @pytest.mark.parametrize(
     ("visibility", "settings"),
-    [("direct", {}), *zip(cycle(["private", "direct"]), SETTINGS)],
+    [
+        *product(["direct", "local"], SETTINGS[:2]),
+        *zip(cycle(["private", "direct", "list"]), SETTINGS[2:]),
+    ],
     ids=str,
 )
 def test_no_payload_lets_one_out(visibility, settings):
@@ -64,6 +67,12 @@ def test_no_payload_lets_one_out(visibility, settings):
         for file_format in "lines", "json":
             in_file = read_file(payload, file_format=file_format, **settings)
             assert b"secret" not in msgspec.json.encode(in_file), payload
+
+
+def test_only_a_status_is_held_back_for_an_audience_that_mastodon_lacks():
+    assert not holds_private(b'{"text": "open", "visibility": "local"}')
+    for visibility in "public", "Unlisted", "", None:
+        assert not holds_private(json.dumps(PUBLIC | {"visibility": visibility}).encode())
 
 
 def test_the_rest_of_an_array_is_read_and_a_setting_reads_all():
