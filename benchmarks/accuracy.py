@@ -1,14 +1,15 @@
 """The model card's figures and plot. It reads the test sets, so run it only on a finished model."""
 
 import gc
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 
 import streamner
 from benchmarks import peers
-from benchmarks.api import microseconds, recent_posts
+from benchmarks.api import microseconds, ours
+from benchmarks.texts import recent_posts
 from offline.corpus import read_corpus
 from offline.corpus.labels import ADDRESS
 from offline.evaluation import Evaluation, evaluate, on_tokens
@@ -18,7 +19,20 @@ from offline.training.calibration import calibration_error, outcomes
 from streamner.text.tokens import tokenize
 
 NOT_NAMES = set("CARDINAL DATE MONEY ORDINAL PERCENT QUANTITY TIME NORP LANGUAGE".split())  # noqa: SIM905
-PEER_SECONDS = 10
+# The types on whose meaning every system and corpus here agrees, by the names that they use.
+SHARED = {
+    **dict.fromkeys(["person", "PER", "PERSON"], "person"),
+    **dict.fromkeys(["geo-loc", "location", "LOC", "GPE"], "place"),
+    **dict.fromkeys(["company", "sportsteam", "corporation", "ORG"], "organisation"),
+}
+COMPARED = {"Dev": "Bluesky, model-labelled", "TweetNER7": "TweetNER7, labelled by people"}
+PEERS = {
+    "python-crfsuite": peers.plain_crfsuite,
+    "spaCy small": partial(peers.spacy_ner, "en_core_web_sm"),
+    "spaCy large": partial(peers.spacy_ner, "en_core_web_lg"),
+    "bert-base-NER": peers.bert_ner,
+}
+PEER_SECONDS = 5
 
 
 def corpus(name):
@@ -66,33 +80,73 @@ def show_kinds(tagger, *results):
     print("Wrong types:", results[0].confusions().most_common(3))
 
 
-def rivals(results, posts):
-    """Each system's untyped F1 on each corpus, and its posts a second."""
-    for name, tag in {
-        "spaCy small": peers.spacy_ner("en_core_web_sm"),
-        "spaCy large": peers.spacy_ner("en_core_web_lg"),
-        "bert-base-NER": peers.bert_ner(),
-    }.items():
-        theirs = []
-        for ours in results:
-            names = [[x for x in spans if x[2] not in NOT_NAMES] for spans in tag(ours.texts)]
-            # So that London counts for #London, and a name inside a mention or a link is dropped.
-            grown = on_tokens(names, tokenize(ours.texts, splits_compounds=True))
-            kept = only(Evaluation(ours.texts, grown, grown), lambda x, _: not ADDRESS.search(x))
-            theirs.append(Evaluation(ours.texts, ours.gold, kept.predicted))
-        speed = 1e6 / microseconds(tag, posts, 256, PEER_SECONDS)
-        yield name, [result.scores.untyped.f1 for result in theirs], speed
+def on_shared_types(result):
+    """A guess at an entity of any other type is neither right nor wrong."""
+    gold, predicted = [], []
+    for truths, guesses in zip(result.gold, result.predicted, strict=True):
+        others = [(a, b) for a, b, kind in truths if kind not in SHARED]
+        guesses = [x for x in guesses if not any(a < x[1] and x[0] < b for a, b in others)]
+        for side, spans in (gold, truths), (predicted, guesses):
+            side.append([(a, b, SHARED[kind]) for a, b, kind in spans if kind in SHARED])
+    return Evaluation(result.texts, gold, predicted)
+
+
+def of_peer(tag, result):
+    """The same evaluation, of another tagger's names."""
+    names = [[x for x in spans if x[2] not in NOT_NAMES] for spans in tag(result.texts)]
+    # So that London counts for #London, and a name inside a mention or a link is dropped.
+    grown = on_tokens(names, tokenize(result.texts, splits_compounds=True))
+    kept = only(Evaluation(result.texts, grown, grown), lambda x, _: not ADDRESS.search(x))
+    return Evaluation(result.texts, result.gold, kept.predicted)
+
+
+def systems(results):
+    """Each one's name, its evaluations, and its recent posts a second."""
+    posts = recent_posts()
+    gc.freeze()
+    yield "streamner", results, 1e6 / ours(posts, 1000)
+    for name, load in PEERS.items():
+        tag = load()
+        theirs = [of_peer(tag, result) for result in results]
+        yield name, theirs, 1e6 / microseconds(tag, posts, 256, PEER_SECONDS)
+
+
+def compare(results):
+    row = "{:<18}{:>22}{:>22}{:>22}{:>22}{:>16}".format
+    headings = [f"{x}, {task}" for task in ("untyped", "3 types") for x in COMPARED]
+    print("\n" + row("F1", *headings, "Posts a second"))
+    points = []
+    for name, own, speed in systems(results):
+        shared = list(map(on_shared_types, own))
+        cells = [
+            "{:.1f} ({:.1f} to {:.1f})".format(getattr(x.scores, task).f1, *x.intervals()[task])
+            for task, each in (("untyped", own), ("typed", shared))
+            for x in each
+        ]
+        print(row(name, *cells, f"{speed:,.0f}"), flush=True)
+        points.append((name, [x.scores.typed.f1 for x in shared], speed))
+    Path("build").mkdir(exist_ok=True)
+    plot(points, "build/accuracy.png")
 
 
 def plot(points, file):
-    figure = Figure((6.5, 3.6), layout="constrained")
+    figure = Figure((7, 3.8), layout="constrained")
     axes = figure.subplots()
-    for name, (f1, *_), speed in points:
-        axes.scatter(speed, f1, color="C0" if name == "streamner" else "grey")
-        axes.annotate(name, (speed, f1), (0, 7), textcoords="offset points", ha="center")
-    axes.set(
-        xscale="log", xlabel="Posts a second on one core", ylabel="Untyped F1 on Bluesky posts"
-    )
+    names, scores, speeds = zip(*points, strict=True)
+    colours = ["C0" if name == "streamner" else "grey" for name in names]
+    axes.vlines(speeds, *zip(*scores, strict=True), colors=colours, linewidth=0.6)
+    corpora = zip(COMPARED.values(), zip(*scores, strict=True), "os", strict=True)
+    for label, f1s, marker in corpora:
+        axes.scatter(speeds, f1s, color=colours, marker=marker, zorder=2)
+        axes.scatter([], [], color="black", marker=marker, label=label)
+    for name, f1s, speed in points:
+        below = name == "spaCy small"  # which is about as fast as the large one
+        place, shift = ((speed, min(f1s)), (0, -15)) if below else ((speed, max(f1s)), (0, 7))
+        axes.annotate(name, place, shift, textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="Posts a second on one core")
+    axes.set(ylabel="F1 on people, places and organisations")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.legend(loc="lower right", frameon=False)
     axes.margins(0.15)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(file, dpi=110)
@@ -114,16 +168,7 @@ def main():
     for name, sentences in ("held-out posts", held_out), ("W-NUT 2015 test", test):
         print(f"Calibration error on {name}: {calibration_error(*outcomes(tagger, sentences)):.3f}")
     show_kinds(tagger, results["Dev"], results["Held-out posts"])
-
-    compared, posts = [results["Dev"], results["TweetNER7"]], recent_posts()
-    gc.freeze()
-    speed = 1e6 / microseconds(streamner.load().tag_batch, posts, 1000)
-    points = [("streamner", [x.scores.untyped.f1 for x in compared], speed)]
-    points += rivals(compared, posts)
-    for name, scores, speed in points:
-        print(f"{name:<16} dev and TweetNER7 {np.round(scores, 1)}  {speed:9,.0f} posts a second")
-    Path("build").mkdir(exist_ok=True)
-    plot(points, "build/accuracy.png")
+    compare([results[name] for name in COMPARED])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.api import microseconds, recent_posts
+from benchmarks.api import microseconds
+from benchmarks.texts import recent_posts
 from offline.corpus import read_corpus
 from offline.evaluation import evaluate
 from offline.public import public_file

@@ -1,12 +1,13 @@
 """Each offline command at a usual size and at ten times that, in CPU seconds."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.api import real_tweets
+from benchmarks.texts import real_tweets
 from devkit.conll import write_conll
 from offline.corpus import Sentence
 from streamner import load
@@ -17,6 +18,7 @@ from streamner.text.tokens import tokenize
 COMMANDS = [
     ("train LABELLED --output OUT", 2_000),
     ("train LABELLED --features lexical --output OUT", 500),
+    ("train LABELLED --from shipped --output OUT", 100),
     ("evaluate LABELLED", 2_000),
     (
         "select LABELLED --population 4 --generations 2 --features SELECTION --jobs 1 --output OUT",
@@ -31,11 +33,11 @@ SELECTION = '{"preset": "tweets", "features": ["lower", "shape", "lower[-1]", "w
 
 def run(command):
     """Its CPU seconds."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", "streamner", *command], stdout=subprocess.DEVNULL
-    )
+    command = [sys.executable, "-m", "streamner", *command]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    said = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    assert status == 0, said
     return usage.ru_utime + usage.ru_stime
 
 
@@ -57,7 +59,7 @@ def main():
                 files["SELECTION"].write_text(SELECTION)
                 files["SHIPPED"] = SHIPPED
                 seconds.append(run([str(files.get(word, word)) for word in command.split()]))
-        name = command.split()[0] + " --features lexical" * ("lexical" in command)
+        name = " ".join([command.split()[0], *re.findall(r"--\w+ (?:lexical|shipped)", command)])
         print(f"{name:<40}{size:>8,}{seconds[0]:>8.1f}{seconds[1]:>8.1f}", flush=True)
 
 

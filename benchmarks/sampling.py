@@ -1,7 +1,7 @@
-"""What `sample` gains over a random choice, and what it costs. An argument names the model.
+"""What `sample` gains over a random choice, and what it costs.
 
-The posts of recent/train are the pool, and their labels stand for a user's corrections. The shipped
-model has learnt those, so give an older one to see the gain.
+The gain is measured on a model that an argument names. The posts of recent/train are the pool, and
+their labels stand for a user's corrections, so it must be one that has not learnt those.
 """
 
 import random
@@ -15,19 +15,19 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from benchmarks.api import real_tweets
+from benchmarks.texts import real_tweets
 from offline.corpus import read_corpus
 from offline.evaluation import evaluate
 from offline.public import public_file
 from offline.training.continuing import continued
 from offline.tweets import read_tweets
 from streamner import Tagger
-from streamner.model.directory import SHIPPED, load_model
+from streamner.model.directory import load_model
 
 COUNT = 500
 SEEDS = (0, 1, 2)
 POOL_SHARE = 0.8  # each seed has a pool of its own, or the sample would hardly vary
-STREAMS = (150_000, 1_000_000)
+STREAMS = (100_000, 1_000_000)
 
 
 def sample(texts, *options):
@@ -75,5 +75,6 @@ def cost():
 
 
 if __name__ == "__main__":
-    gain(sys.argv[1] if sys.argv[1:] else SHIPPED)
+    if sys.argv[1:]:
+        gain(sys.argv[1])
     cost()
