@@ -39,7 +39,7 @@ def main():
     fitness = Fitness([split], recipe)
 
     def quick_f1(mask):
-        return fitness(Task(mask, QUICK))[0].typed.f1
+        return fitness(Task(mask, QUICK))[0][0].typed.f1
 
     masks = random_masks(MASKS, len(recipe.features), np.random.default_rng(0))
     quick_f1(masks[0])

@@ -40,7 +40,13 @@ option = partial(click.option, show_default=True)
 )
 @option("--generations", default=Settings.generations, type=click.IntRange(0), help="Of evolution.")
 @option("--seed", default=Settings.seed, type=click.IntRange(0), help="Decides the result.")
-@option("--cost", is_flag=True, help="Make tagging cost a third objective.")
+@option("--cost", is_flag=True, help="Also look for models that tag quickly.")
+@option(
+    "--algorithm",
+    type=click.Choice(["graded", "paper"]),
+    help="Start from candidates of every size and vary the entity bias, or follow Akhtar et al. "
+    "[default: graded]",
+)
 @option(
     "--fitness",
     default="sgd",
@@ -75,6 +81,7 @@ def select(
     generations: int,
     seed: int,
     cost: bool,
+    algorithm: str | None,
     fitness: str,
     finalists: int,
     jobs: int | None,
@@ -99,13 +106,17 @@ def select(
     screen = lbfgs if fitness == "lbfgs" else QUICK
     aside = sets_aside(options.output / search.CHECKPOINT)
     posts = Posts(sentences, held_out, more, recipe, aside)
+    # A search that set nothing aside began in the first release, which had only the paper's way.
+    as_in_paper = algorithm == "paper" if algorithm else not aside
+    folds = folds or Settings.folds
+    settings = Settings(
+        population, generations, seed, folds, cost, screen, finalists, aside, as_in_paper
+    )
     outcome = search.select(
         posts.searched,
         recipe,
         options.output,
-        Settings(
-            population, generations, seed, folds or Settings.folds, cost, screen, finalists, aside
-        ),
+        settings,
         dev=posts.dev,
         extra=posts.extra,
         jobs=jobs,

@@ -19,6 +19,13 @@ def random_masks(count: int, genes: int, rng: np.random.Generator) -> Masks:
     return rng.random((count, genes)) < 0.5
 
 
+def graded_masks(count: int, genes: int, rng: np.random.Generator) -> Masks:
+    """The first has every gene, and the others from a tenth of them to nine tenths."""
+    shares = np.array([1, *np.linspace(0.1, 0.9, count - 1)])
+    masks: Masks = rng.random((count, genes)) < shares[:, None]
+    return masks
+
+
 def mutate(population: Masks, rng: np.random.Generator) -> Masks:
     """One mutant for each member, made from three distinct other members."""
     draws = rng.random((len(population), len(population)))

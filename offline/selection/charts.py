@@ -19,6 +19,7 @@ from offline.selection.search import Outcome
 
 BLUE, ORANGE, GREEN, GREY = "#1f6fb2", "#d55e00", "#009e73", "#a0a7b0"
 NUMBER: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
+MOST_NUMBERS = 40
 DIGIT_WIDTH, DIGIT_HEIGHT = 5.5, 12  # points, with room for a browser's own font
 # Where a number may go, from its point: the nearest places first.
 STEPS = [
@@ -35,12 +36,14 @@ def front_chart(outcome: Outcome, chosen: Point, x: tuple[str, str], y: tuple[st
     def places(points: Sequence[Point]) -> list[list[float]]:
         return [[getattr(point, field) for point in points] for field, _ in (x, y)]
 
-    axes.plot(*places(outcome.finalists), "o", color=GREY, label="Other finalists")
+    unbiased = [point for point in outcome.finalists if not point.bias]
+    axes.plot(*places(unbiased), "o", color=GREY, label="Other finalists")
     axes.plot(*places(outcome.front), "o", color=BLUE, label="Front")
     axes.plot(
         *places([outcome.everything]), "s", color="black", label="All features", ms=10, mfc="none"
     )
-    axes.plot(*places([outcome.greedy]), "D", color=GREEN, label="Greedy", ms=10, mfc="none")
+    if outcome.greedy:
+        axes.plot(*places([outcome.greedy]), "D", color=GREEN, label="Greedy", ms=10, mfc="none")
     axes.plot(*places([chosen]), "*", color=ORANGE, ms=15, label="Chosen")
     axes.margins(0.08)
     xs, ys = places(outcome.front)
@@ -67,7 +70,8 @@ def _number(axes: Axes, xs: Sequence[float], ys: Sequence[float]) -> None:
         for line in axes.lines
         for centre in axes.transData.transform(line.get_xydata())
     ]
-    for number, place in enumerate(zip(xs, ys, strict=True), 1):
+    numbered = list(enumerate(zip(xs, ys, strict=True), 1))
+    for number, place in numbered[:: math.ceil(len(numbered) / MOST_NUMBERS)]:
         point = axes.transData.transform(place)
         for step in STEPS:
             box = _box(point + step, DIGIT_WIDTH * len(str(number)) + 2, DIGIT_HEIGHT)

@@ -7,60 +7,72 @@ depend on the machine or its load. Features share much of that work, and pay for
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from math import fsum
+from typing import NamedTuple
 
 from offline.corpus import Sentence
 from offline.mode.evolution import Masks
 from offline.training import Recipe
 from streamner.features.extractor import Extractor
 from streamner.features.feature import Feature
-from streamner.features.gazetteer import Gazetteer
 from streamner.features.lexicon import Lexicon
 from streamner.model.weights import Crf, Resource
 from streamner.tagging.scorer import sources
 
 Charges = dict[object, float]  # each piece of work, with its price
 
-# Fitted to `tag_batch` on real tweets.
-OFFSET = 0.06  # a row added for each token
-ATTRIBUTE = 0.006
-FOLDED_FEATURE = 0.005
-VECTOR_FEATURE = 0.05
-UNFOLDED_PART = 0.035  # hashed and looked up for each token
-WORD_PAIR = 0.12  # more for a feature with so many values that a look-up waits for memory
-RESOURCES: dict[type, float] = {Lexicon: 0.02, Gazetteer: 0.22, Crf: 0.5}
+
+class Prices(NamedTuple):
+    offset: float  # a row added for each token
+    attribute: float
+    folded_feature: float
+    vector_feature: float
+    unfolded_part: float  # hashed and looked up for each token
+    word_pair: float  # more for a feature with so many values that a look-up waits for memory
+    lexicon: float
+    gazetteer: float
+    crf: float  # beside the cost of its own features
+
+
+# `python -m benchmarks.prices` fits them to `tag_batch` on real posts.
+PRICES = Prices(0.06, 0.006, 0.005, 0.05, 0.035, 0.12, 0.02, 0.22, 0.5)
 
 
 class TaggingCost:
-    def __init__(self, recipe: Recipe, sentences: Sequence[Sentence]) -> None:
+    def __init__(
+        self, recipe: Recipe, sentences: Sequence[Sentence], prices: Prices = PRICES
+    ) -> None:
         lists = {name: make(sentences) for name, make in recipe.from_labels.items()}
-        self._charges = _charges(recipe.features, {**recipe.resources, **lists})
+        self._charges = _charges(recipe.features, {**recipe.resources, **lists}, prices)
 
     def __call__(self, mask: Masks) -> float:
         return round(1 + _total(list(compress(self._charges, mask))), 3)
 
 
-def _charges(features: Sequence[Feature], resources: Mapping[str, Resource]) -> list[Charges]:
+def _charges(
+    features: Sequence[Feature], resources: Mapping[str, Resource], prices: Prices
+) -> list[Charges]:
     extractor = Extractor(features, sources(resources), reads_mentions=False)
 
+    def price(resource: Resource) -> float:
+        if isinstance(resource, Crf):
+            return prices.crf + _total(_charges(resource.features, resources, prices))
+        return prices.lexicon if isinstance(resource, Lexicon) else prices.gazetteer
+
     def of(feature: Feature) -> Charges:
-        charges: Charges = {part.attribute: ATTRIBUTE for part in feature.parts}
-        charges |= {("resource", x): _price(resources[x], resources) for x in feature.resources}
+        charges: Charges = {part.attribute: prices.attribute for part in feature.parts}
+        charges |= {("resource", name): price(resources[name]) for name in feature.resources}
         if not extractor.folds(feature):
             words = sum(part.attribute in ("word", "lower") for part in feature.parts)
-            return charges | {feature: UNFOLDED_PART * len(feature.parts) + WORD_PAIR * (words > 1)}
-        own = VECTOR_FEATURE if feature in extractor.vector_features else FOLDED_FEATURE
+            own = prices.unfolded_part * len(feature.parts) + prices.word_pair * (words > 1)
+            return charges | {feature: own}
+        is_vector = feature in extractor.vector_features
         return (
             charges
-            | {feature: own}
-            | {part.offset: OFFSET for part in feature.parts if part.offset}
+            | {feature: prices.vector_feature if is_vector else prices.folded_feature}
+            | {part.offset: prices.offset for part in feature.parts if part.offset}
         )
 
     return [of(feature) for feature in features]
-
-
-def _price(resource: Resource, resources: Mapping[str, Resource]) -> float:
-    inner = _total(_charges(resource.features, resources)) if isinstance(resource, Crf) else 0
-    return RESOURCES[type(resource)] + inner
 
 
 def _total(charges: Sequence[Charges]) -> float:

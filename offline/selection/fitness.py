@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from offline.corpus import Sentence, spans
@@ -22,6 +23,7 @@ class Split(NamedTuple):
 class Task:
     mask: Masks
     trainer: Trainer
+    biases: Sequence[float] = (0,)  # towards entities; one training serves them all
 
 
 def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
@@ -59,12 +61,13 @@ class Fitness:
     def __init__(self, splits: Sequence[Split], recipe: Recipe) -> None:
         self._trials = [Trial(*split, recipe) for split in splits]
 
-    def __call__(self, task: Task) -> tuple[Scores, float]:
-        """The scores, and the seconds that they took."""
+    def __call__(self, task: Task) -> tuple[list[Scores], float]:
+        """The scores at each bias, and the seconds that they took."""
         started = time.perf_counter()
         gold = [labels for trial in self._trials for labels in trial.gold]
         if task.mask.any():
-            found = [labels for t in self._trials for labels in t.predict(task.mask, task.trainer)]
+            by_trial = (x.predict(task.mask, task.trainer, task.biases) for x in self._trials)
+            found = [list(chain(*parts)) for parts in zip(*by_trial, strict=True)]
         else:
-            found = [["O"] * len(labels) for labels in gold]
-        return score(gold, found), time.perf_counter() - started
+            found = [[["O"] * len(labels) for labels in gold]] * len(task.biases)
+        return [score(gold, labels) for labels in found], time.perf_counter() - started

@@ -21,6 +21,7 @@ class Point:
     features: tuple[str, ...]
     scores: Scores
     cost: float
+    bias: float = 0  # towards entities
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         return replace(recipe, features=tuple(map(Feature.parse, self.features)))
@@ -49,9 +50,11 @@ def objectives(points: Sequence[Point], with_cost: bool) -> Objectives:
 
 def pareto_front(points: Sequence[Point], with_cost: bool) -> list[Point]:
     """The distinct points that no other beats, from the best F1 down; of equals, the cheapest."""
-    distinct = list({point.features: point for point in points if point.features}.values())
+    distinct = list(
+        {(point.features, point.bias): point for point in points if point.features}.values()
+    )
     front = [distinct[row] for row in next(fronts(objectives(distinct, with_cost)))]
-    return sorted(front, key=lambda point: (-point.f1, point.cost))
+    return sorted(front, key=lambda point: (-point.f1, point.cost, abs(point.bias)))
 
 
 @dataclass(frozen=True)

@@ -22,16 +22,22 @@ class Judge:
     checkpoint: Checkpoint
     workers: Workers
 
-    def points(self, masks: Masks, trainer: Trainer) -> Iterator[Point]:
-        """In order, each as soon as it is known."""
-        keys = [_key(mask, trainer) for mask in masks]
+    def points(
+        self, masks: Masks, trainer: Trainer, biases: Sequence[float] = (0,)
+    ) -> Iterator[Point]:
+        """One for each mask and entity bias, in order, each as soon as it is known."""
+        keys = [tuple(_key(mask, trainer, bias) for bias in biases) for mask in masks]
         known = self.checkpoint.scores
-        new = {key: mask for key, mask in zip(keys, masks, strict=True) if key not in known}
-        results = self.workers.map([Task(mask, trainer) for mask in new.values()])
-        for key, mask in zip(keys, masks, strict=True):
-            if key not in known:
-                self.checkpoint.add(key, next(results)[0])
-            yield Point(tuple(compress(self.features, mask)), known[key], self.cost(mask))
+        new = {own: x for own, x in zip(keys, masks, strict=True) if not known.keys() >= {*own}}
+        results = self.workers.map([Task(mask, trainer, biases) for mask in new.values()])
+        for own, mask in zip(keys, masks, strict=True):
+            if new.pop(own, None) is not None:
+                for key, scores in zip(own, next(results)[0], strict=True):
+                    if key not in known:
+                        self.checkpoint.add(key, scores)
+            features, cost = tuple(compress(self.features, mask)), self.cost(mask)
+            for key, bias in zip(own, biases, strict=True):
+                yield Point(features, known[key], cost, bias)
 
     def has_scored(self, mask: Masks, trainer: Trainer) -> bool:
         return _key(mask, trainer) in self.checkpoint.scores
@@ -43,5 +49,5 @@ class Judge:
         return float(min(seconds for _, seconds in results)) / self.workers.size
 
 
-def _key(mask: Masks, trainer: Trainer) -> str:
-    return f"{np.packbits(mask).tobytes().hex()} {trainer}"
+def _key(mask: Masks, trainer: Trainer, bias: float = 0) -> str:
+    return f"{np.packbits(mask).tobytes().hex()} {trainer}" + (f" {bias:+}" if bias else "")

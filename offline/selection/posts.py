@@ -60,14 +60,14 @@ class Posts:
             recipe, self._corpus if self._has_dev else self._until(last, self._corpus)
         )
 
-    def finish(self, recipe: Recipe, last: Use, with_bias: bool) -> Model:
+    def finish(self, recipe: Recipe, last: Use, bias: float | None) -> Model:
         """Trained and calibrated as `streamner train` does it, with no post of a later use."""
         model = self.train(recipe, last)
         if self._has_dev:
             held_out = with_one_spelling(self._until(last, self._scored), model.types)
-            return calibrate(model, held_out, with_bias)
+            return calibrate(model, held_out, bias)
         own = self._until(last, self._corpus)
-        return calibrated(model, out_of_fold(own, lambda x: self._learn(recipe, x), with_bias))
+        return calibrated(model, out_of_fold(own, lambda x: self._learn(recipe, x), bias))
 
     def _learn(self, recipe: Recipe, own: Sequence[Sentence]) -> Model:
         return training.train([*own, *self._extra], recipe)

@@ -69,7 +69,7 @@ def _front_json(front: Sequence[Point], verdict: Verdict, preset: str) -> bytes:
     chosen, held_out = verdict.chosen, verdict.held_out
     points = [
         {name: round(getattr(point, name), 2) for name in ("precision", "recall", "f1", "cost")}
-        | {"chosen": point == chosen, "features": point.features}
+        | {"entity_bias": point.bias, "chosen": point == chosen, "features": point.features}
         for point in (front if chosen in front else [*front, chosen])
     ]
     scores = held_out and {

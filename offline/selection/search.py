@@ -1,4 +1,4 @@
-"""Akhtar et al.'s two steps, greedy selection and then MODE, and a refit of the best they find."""
+"""A first population, MODE, and a refit of the best that it finds."""
 
 import hashlib
 import re
@@ -12,9 +12,9 @@ import numpy as np
 from tqdm import tqdm
 
 from offline.corpus import Sentence
-from offline.mode.evolution import Masks, Mode
+from offline.mode.evolution import Masks, Mode, graded_masks
 from offline.mode.greedy import select_greedily
-from offline.mode.pareto import survivors
+from offline.mode.pareto import Objectives, survivors
 from offline.selection.checkpoint import Checkpoint
 from offline.selection.cost import TaggingCost
 from offline.selection.fitness import Fitness, Split, Task, cross_validation, with_extra
@@ -28,6 +28,7 @@ from streamner.model.weights import resources_for
 CHECKPOINT = "checkpoint.jsonl"
 QUICK = Sgd(epochs=3, rate=0.5)
 LBFGS_IN_QUICK_FITS = 80  # roughly; only the expected time depends on it
+BIASES = (-3, -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 4)  # at which each finalist is scored
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,21 @@ class Settings:
     generations: int = 50
     seed: int = 0
     folds: int = 3  # when there is no dev set
-    with_cost: bool = False  # tagging cost is a third objective
+    with_cost: bool = False  # tagging cost is an objective too
     screen: Trainer = QUICK  # scores the candidates
     finalists: int = 30  # how many of them the recipe's own trainer scores again
     sets_aside: bool = False  # the caller keeps some posts from the search
+    as_in_paper: bool = True  # a greedy seed, precision and recall as objectives, and no bias
+
+    @property
+    def biases(self) -> Sequence[float]:
+        return (0,) if self.as_in_paper else BIASES
+
+    def objectives(self, points: Sequence[Point]) -> Objectives:
+        """The bias trades precision for recall at no cost, so features need only serve F1."""
+        if self.as_in_paper:
+            return objectives(points, self.with_cost)
+        return np.array([(point.f1, -point.cost) for point in points])[:, : 1 + self.with_cost]
 
 
 @dataclass(frozen=True)
@@ -49,8 +61,8 @@ class Outcome:
     # The rest are by the recipe's own trainer.
     front: list[Point]
     finalists: list[Point]
-    greedy: Point
-    everything: Point
+    greedy: Point | None
+    everything: Point  # at its best bias
 
 
 def select(
@@ -75,13 +87,19 @@ def select(
     with open_judge(splits, recipe, directory, settings, jobs, scheduler) as judge:
         if not judge.has_scored(everything, recipe.trainer):  # the last thing that a search does
             say(_forecast(judge, settings, recipe.trainer))
-        greedy, _ = choose_families(judge, settings)
-        generations = evolve(judge, settings, [greedy])
-        masks = [*_shortlist(judge, generations[-1], settings, recipe.trainer), greedy, everything]
-        refits = judge.points(np.array(masks), recipe.trainer)
-        points = list(tqdm(refits, "Refitting", len(masks), disable=None, unit=" models"))
+        greedy = [choose_families(judge, settings)[0]] if settings.as_in_paper else []
+        generations = evolve(judge, settings, greedy or first_population(judge, settings))
+        best = shortlist(judge, generations[-1], settings, recipe.trainer)
+        masks, each = np.array([*best, *greedy, everything]), len(settings.biases)
+        refits = judge.points(masks, recipe.trainer, settings.biases)
+        points = list(tqdm(refits, "Refitting", len(masks) * each, disable=None, unit=" points"))
     return Outcome(
-        settings, generations, pareto_front(points, settings.with_cost), points[:-2], *points[-2:]
+        settings,
+        generations,
+        pareto_front(points, settings.with_cost),
+        points[: len(best) * each],
+        points[len(best) * each] if greedy else None,
+        max(points[-each:], key=lambda point: point.f1),
     )
 
 
@@ -117,13 +135,13 @@ def _digest(splits: Sequence[Split], recipe: Recipe) -> str:
 
 
 def _scores_hold(judge: Judge, trainers: Sequence[Trainer]) -> bool:
-    """Scores again each family alone, as a search starts, and all features, as it ends."""
+    """Scores again all features, and each family alone. A search starts with one or the other."""
     masks = [*family_masks(judge.features), np.ones(len(judge.features), bool)]
     tasks = [Task(x, y) for y in dict.fromkeys(trainers) for x in masks if judge.has_scored(x, y)]
     if not tasks:
         return not judge.checkpoint.scores
     saved = (next(judge.points(task.mask[None], task.trainer)).scores for task in tasks)
-    return all(old == new for old, (new, _) in zip(saved, judge.workers.map(tasks), strict=True))
+    return all([old] == new for old, (new, _) in zip(saved, judge.workers.map(tasks), strict=True))
 
 
 def family_masks(features: Sequence[str]) -> Masks:
@@ -144,6 +162,12 @@ def choose_families(judge: Judge, settings: Settings) -> tuple[Masks, int]:
     return select_greedily(family_masks(judge.features), f1)
 
 
+def first_population(judge: Judge, settings: Settings) -> list[Masks]:
+    """Of every size. Masks of fair coins would all have about half the features, and one cost."""
+    rng = np.random.default_rng([settings.seed, 1])
+    return list(graded_masks(settings.population, len(judge.features), rng))
+
+
 def evolve(judge: Judge, settings: Settings, seeds: Sequence[Masks]) -> list[list[Point]]:
     """The first population, which includes the seeds, and then that of each generation."""
     rng = np.random.default_rng(settings.seed)
@@ -156,27 +180,26 @@ def evolve(judge: Judge, settings: Settings, seeds: Sequence[Masks]) -> list[lis
         for generation in range(settings.generations + 1):
             candidates = mode.ask()
             points = list(judge.points(candidates, settings.screen))
-            mode.tell(candidates, objectives(points, settings.with_cost))
+            mode.tell(candidates, settings.objectives(points))
             generations.append(list(judge.points(mode.population, settings.screen)))
             progress.set_postfix_str(f"best F1 {max(p.f1 for p in generations[-1]):.2f}")
             progress.update(generation > 0)
     return generations
 
 
-def _shortlist(
-    judge: Judge, points: Sequence[Point], settings: Settings, trainer: Trainer
-) -> Masks:
+def shortlist(judge: Judge, points: Sequence[Point], settings: Settings, trainer: Trainer) -> Masks:
     """The finalists: half for their F1, and the rest from along the front."""
     count = len(points) if trainer == settings.screen else settings.finalists
     by_f1 = sorted(points, key=lambda point: -point.f1)[: (count + 1) // 2]
-    spread = [points[row] for row in survivors(objectives(points, settings.with_cost), len(points))]
+    spread = [points[row] for row in survivors(settings.objectives(points), len(points))]
     chosen = list(dict.fromkeys(point.features for point in by_f1 + spread))[:count]
     return np.array([np.isin(judge.features, features) for features in chosen])
 
 
 def _forecast(judge: Judge, settings: Settings, trainer: Trainer) -> str:
     done, families = len(judge.checkpoint.scores), len(family_masks(judge.features))
-    screenings = max(settings.population * (settings.generations + 1) + families**2 // 3 - done, 0)
+    greedy = families**2 // 3 if settings.as_in_paper else 0
+    screenings = max(settings.population * (settings.generations + 1) + greedy - done, 0)
     refits = 1 if trainer == settings.screen else min(settings.finalists, settings.population) + 2
     quick_fits = sum(
         count * (fitter.epochs / QUICK.epochs if isinstance(fitter, Sgd) else LBFGS_IN_QUICK_FITS)

@@ -40,14 +40,14 @@ class Verdict(NamedTuple):
 
 
 def conclude(outcome: Outcome, preference: Preference, posts: Posts, recipe: Recipe) -> Verdict:
-    """A point that the user asked for gets no check, and no bias to move it off its place."""
+    """A point that the user asked for gets no check, and keeps its own bias."""
     chosen, overruled = preference.choose(outcome.front), None
     by_default = preference == Preference()
     if by_default and not _passes_check(chosen.applied_to(recipe), recipe, posts):
         chosen, overruled = outcome.everything, chosen
-    selected = chosen.applied_to(recipe)
-    held_out = _report(selected, by_default, recipe, posts)
-    return Verdict(chosen, overruled, held_out, posts.finish(selected, Use.REPORT, by_default))
+    selected, bias = chosen.applied_to(recipe), None if by_default else chosen.bias
+    held_out = _report(selected, bias, recipe, posts)
+    return Verdict(chosen, overruled, held_out, posts.finish(selected, Use.REPORT, bias))
 
 
 def _passes_check(selected: Recipe, everything: Recipe, posts: Posts) -> bool:
@@ -62,14 +62,16 @@ def _passes_check(selected: Recipe, everything: Recipe, posts: Posts) -> bool:
     return not check or selected == everything or f1(selected) >= f1(everything)
 
 
-def _report(selected: Recipe, with_bias: bool, everything: Recipe, posts: Posts) -> HeldOut | None:
+def _report(
+    selected: Recipe, bias: float | None, everything: Recipe, posts: Posts
+) -> HeldOut | None:
     unused = posts.of(Use.REPORT)
     if all(label == "O" for sentence in unused for label in sentence.labels):
         return None
 
-    def result(recipe: Recipe, with_bias: bool) -> Evaluation:
-        return evaluate(Tagger(posts.finish(recipe, Use.CHECK, with_bias)), unused)
+    def result(recipe: Recipe, bias: float | None) -> Evaluation:
+        return evaluate(Tagger(posts.finish(recipe, Use.CHECK, bias)), unused)
 
-    plain = result(everything, True)
-    chosen = plain if with_bias and selected == everything else result(selected, with_bias)
+    plain = result(everything, None)
+    chosen = plain if bias is None and selected == everything else result(selected, bias)
     return HeldOut(len(unused), Measured.of(chosen), Measured.of(plain), chosen.gain_over(plain))

@@ -28,13 +28,15 @@ Check = tuple[Model, Sequence[Sentence]]  # a model, and sentences that it was n
 Outcomes = tuple[NDArray[np.float64], NDArray[np.bool_]]  # confidences, and which were right
 
 
-def calibrate(model: Model, held_out: Sequence[Sentence], with_bias: bool = True) -> Model:
-    """The bias with the best F1, typed and untyped, then Platt scaling."""
-    return calibrated(model, _fit([(model, held_out)], with_bias))
+def calibrate(model: Model, held_out: Sequence[Sentence], bias: float | None = None) -> Model:
+    """The given bias, or else the one with the best F1, typed and untyped. Then Platt scaling."""
+    return calibrated(model, _fit([(model, held_out)], bias))
 
 
 def out_of_fold(
-    sentences: Sequence[Sentence], learn: Callable[[list[Sentence]], Model], with_bias: bool = True
+    sentences: Sequence[Sentence],
+    learn: Callable[[list[Sentence]], Model],
+    bias: float | None = None,
 ) -> Calibration:
     """For what `learn` makes of all the sentences, from stand-ins that each lack a fold."""
     checks: list[Check] = []
@@ -47,15 +49,15 @@ def out_of_fold(
                 checks.append((model, unseen))
         if sum(_entities(own) for _, own in checks) >= PLENTY:
             break
-    return _fit(checks, with_bias) if checks else Calibration()
+    return _fit(checks, bias) if checks else Calibration(bias or 0.0)
 
 
 def _entities(sentences: Sequence[Sentence]) -> int:
     return sum(len(spans(sentence.labels)) for sentence in sentences)
 
 
-def _fit(checks: Sequence[Check], with_bias: bool) -> Calibration:
-    biases = BIASES if with_bias else np.zeros(1)
+def _fit(checks: Sequence[Check], given: float | None) -> Calibration:
+    biases = BIASES if given is None else np.array([given])
     counts = sum(_counts(model, held_out, biases) for model, held_out in checks)
     typed, untyped, total = np.transpose(counts)
     # Each bias is judged with its neighbours, since one small corpus gives a ragged curve.

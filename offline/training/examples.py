@@ -47,10 +47,13 @@ def frequent_keys(batches: Iterable[Keys], min_count: int) -> Keys:
     return keys.compress(kept).take(np.argsort(-counts[kept], kind="stable"))
 
 
-def predict(examples: Examples, shape: Shape, weights: Floats, transitions: Floats) -> Ints:
-    """The best label of each token."""
+def predict(
+    examples: Examples, shape: Shape, weights: Floats, transitions: Floats, biases: Floats
+) -> Ints:
+    """The best labels [bias, token]. Each of the biases is added to the labels' scores in turn."""
     rows, words, vectors, bounds, _ = examples
-    weights, labels = blocks.padded(weights), np.empty(len(words), np.int64)
+    weights, labels = blocks.padded(weights), np.empty((len(biases), len(words)), np.int64)
     scores = score_tokens(weights, shape.labels, rows, shape.dense, words, vectors, bounds)
-    viterbi(scores, bounds, Transitions.of(transitions), np.empty_like(scores), labels)
+    for bias, best in zip(blocks.padded(biases), labels, strict=True):
+        viterbi(scores + bias, bounds, Transitions.of(transitions), np.empty_like(scores), best)
     return labels

@@ -25,8 +25,10 @@ class Trial:
         self.gold = self._by_line(read(held_out, design.reads_text)[1])
         self._is_vector = np.array([f in design.extractor.vector_features for f in recipe.features])
 
-    def predict(self, mask: Sequence[bool] | np.ndarray, trainer: Trainer) -> list[list[str]]:
-        """Labels for the held-out tweets, from a CRF with the features that the mask keeps."""
+    def predict(
+        self, mask: Sequence[bool] | np.ndarray, trainer: Trainer, biases: Sequence[float] = (0,)
+    ) -> list[list[list[str]]]:
+        """The held-out tweets' labels at each entity bias, from a CRF of the mask's features."""
         kept = np.asarray(mask, bool)
         shape = self._shape._replace(dense=self._shape.dense[kept[self._is_vector]])
 
@@ -34,8 +36,9 @@ class Trial:
             return examples._replace(rows=examples.rows.compress(kept[~self._is_vector], axis=1))
 
         learned = trainer.fit([narrowed(part) for part in self._parts], shape)
-        labels = self._labels[predict(narrowed(self._held_out), shape, *learned)].tolist()
-        return self._by_line(labels)
+        against_o = -np.outer(biases, self._labels == "O").astype(np.float32)
+        found = predict(narrowed(self._held_out), shape, *learned, against_o)
+        return list(map(self._by_line, self._labels[found].tolist()))
 
     def _by_line(self, labels: list[str]) -> list[list[str]]:
         return [labels[first:end] for first, end in pairwise(self._held_out.bounds.tolist())]

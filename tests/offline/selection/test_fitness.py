@@ -33,7 +33,7 @@ def test_extra_tweets_are_only_trained_on_and_never_give_a_held_out_one_away():
 
 def test_scores_are_pooled_over_folds_and_no_features_find_nothing():
     fitness = Fitness(cross_validation(TWEETS, 3), Recipe(window("case")))
-    on, off = (fitness(Task(np.array([bit]), QUICK))[0].typed for bit in (True, False))
+    on, off = (fitness(Task(np.array([bit]), QUICK))[0][0].typed for bit in (True, False))
     assert (on.correct, on.gold, off.predicted) == (60, 60, 0)
 
 

@@ -24,7 +24,7 @@ from offline.scoring import Score, Scores, score
 from offline.selection import charts
 from offline.selection.front import Point
 from offline.selection.posts import Posts
-from offline.selection.search import Outcome, Settings
+from offline.selection.search import BIASES, Outcome, Settings
 from offline.training import Recipe
 from streamner.errors import UsageError
 from streamner.features.feature import window
@@ -143,6 +143,13 @@ def test_a_cluster_that_loses_a_worker_reaches_the_same_result(corpus, finished,
     assert results(output) == results(finished)
 
 
+def test_the_bias_widens_the_front_beyond_the_papers(again, finished, tmp_path):
+    again("--algorithm", "paper", "--generations", 1, "--jobs", 1)
+    assert {point["entity_bias"] for point in front(tmp_path)} == {0}
+    ours, papers = (max(x["recall"] for x in front(folder)) for folder in (finished, tmp_path))
+    assert ours > papers + 3
+
+
 def test_no_mask_is_scored_twice(finished):
     keys = [json.loads(line)[0] for line in results(finished)[RESULTS[0]].splitlines()[1:]]
     assert len(set(keys)) == len(keys) > 100
@@ -152,7 +159,7 @@ def test_more_generations_go_on_from_the_same_checkpoint(again, finished, tmp_pa
     again("--generations", 13, "--jobs", 1)
     before, after = (results(x)["checkpoint.jsonl"] for x in (finished, tmp_path))
     assert after.startswith(before)
-    assert 0 < after.count(b"\n") - before.count(b"\n") <= 12 + 4
+    assert 0 < after.count(b"\n") - before.count(b"\n") <= 12 + 4 * len(BIASES)
 
 
 @pytest.mark.parametrize("change", [("--folds", 2), ("--untyped",)], ids=str)
@@ -182,8 +189,9 @@ def test_another_point_is_taken_without_searching_again(again, finished, tmp_pat
     other = max(others, key=lambda point: point["precision"])
     limits = ["--min-precision", other["precision"], "--max-cost", other["cost"]]
     again("--maximise", "recall", *limits)
-    features = streamner.load(tmp_path / "model").model.crf.features
-    assert list(map(str, features)) == other["features"]
+    model = streamner.load(tmp_path / "model").model
+    assert list(map(str, model.crf.features)) == other["features"]
+    assert model.about.calibration.entity_bias == other["entity_bias"]
     assert results(tmp_path)["checkpoint.jsonl"] == results(finished)["checkpoint.jsonl"]
 
 
@@ -205,11 +213,13 @@ def test_a_point_that_was_asked_for_scores_on_dev_what_the_front_says(corpus, tm
     one_family = tmp_path / "suffixes.json"
     one_family.write_text('{"preset": "lexical", "features": ["suffix1", "suffix3", "case[-1]"]}')
     options = ["--dev", dev, "--extra", extra, "--features", one_family, "--output", tmp_path]
-    run(select, corpus, *tiny, *options, "--min-f1", 1)
+    run(select, corpus, *tiny, *options, "--maximise", "recall")
     searched = Posts([], read_corpus([dev]), [], Recipe(()), sets_aside=True).dev
     tokens, gold, _ = zip(*searched, strict=True)
     found = streamner.load(tmp_path / "model").tag_tokens(tokens)
-    assert front(tmp_path)[0]["f1"] == round(score(gold, found).typed.f1, 2) > 30
+    [point] = [point for point in front(tmp_path) if point["chosen"]]
+    assert point["entity_bias"] > 0
+    assert point["f1"] == round(score(gold, found).typed.f1, 2) > 30
     assert ("Sgd" in (tmp_path / "checkpoint.jsonl").read_text()) == (fitness == "sgd")
 
 
@@ -266,7 +276,7 @@ def test_a_browser_shows_the_report_whole_and_types_as_text(finished, tmp_path):
     assert "&lt;script&gt;document.title='obeyed'&lt;/script&gt;" in page
     assert page.count("<svg") == 3 + 1
     assert 'data-overlaps="0"' in page
-    assert int(re.search(r'data-numbers="(\d+)"', page)[1]) >= 2 * (len(front(finished)) - 1) + 40
+    assert int(re.search(r'data-numbers="(\d+)"', page)[1]) > 40 + 10
     assert page.count("●") == next(len(x["features"]) for x in front(finished) if x["chosen"])
     assert all(f"<td>{point['f1']:.2f}</td>" in page for point in front(finished))
     assert not re.findall(r'(?:src="|href="|url\()[^#]|@import', page)

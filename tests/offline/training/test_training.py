@@ -60,7 +60,7 @@ def test_gradient_descent_finds_crfsuites_probabilities(recipe):
 )
 def test_a_trial_predicts_as_the_model_of_those_features_does(recipe, mask):
     training, held_out = toy.corpus(100), toy.corpus(50, seed=1)
-    tried = Trial(training, held_out, recipe).predict(mask, Lbfgs())
+    [tried] = Trial(training, held_out, recipe).predict(mask, Lbfgs())
     model = train(training, replace(recipe, features=tuple(compress(FEATURES, mask))))
     served = Tagger(model).tag_tokens([sentence.tokens for sentence in held_out])
     assert list(map(spans, tried)) == list(map(spans, served))
