@@ -48,7 +48,7 @@ def test_a_gazetteer_has_both_typings_of_an_accent(train, tmp_path):
     (tmp_path / "places.csv").write_text("Name;Note\nCafe\u0301;new\n", encoding="utf-8")
     train("--gazetteer", "places.csv")
     phrases = streamner.load("model").model.resources["list_places"].phrases
-    assert phrases == ["Cafe\u0301", "Caf\xe9"]
+    assert list(phrases) == ["Cafe\u0301", "Caf\xe9"]
 
 
 def test_an_error_cannot_act_on_the_terminal(cli, tmp_path):
