@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks import payloads
-from benchmarks.api import recent_posts
+from benchmarks.texts import recent_posts
 from devkit.apache_kafka import temporary_kafka, wait_until
 from devkit.pipeline import LIBRARIES, Pipeline
 from streamner.formats.posts import STANDARD_FIELDS

@@ -9,7 +9,8 @@ from itertools import compress
 import numpy as np
 from scipy.optimize import nnls
 
-from benchmarks.api import microseconds, recent_posts
+from benchmarks.api import microseconds
+from benchmarks.texts import recent_posts
 from offline.corpus import read_corpus
 from offline.mode.evolution import graded_masks
 from offline.presets import preset
