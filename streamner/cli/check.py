@@ -14,11 +14,24 @@ from streamner.errors import StreamnerError
 @click.command()
 @click.option("--offline", is_flag=True, help="Do not contact the brokers or the registry.")
 @click.option(
-    "--for-reload", is_flag=True, help="Check only what SIGHUP loads; needs no secrets or brokers."
+    "--for-reload",
+    is_flag=True,
+    help="Check only the settings, the model and the names, as before a reload. "
+    "This needs no secrets or brokers.",
 )
 @with_settings(Settings)
 def check(settings: Settings, offline: bool, for_reload: bool) -> None:
-    """Validate the configuration and the model, then any schema registry, and the topics."""
+    """Test the daemon's settings, without starting it.
+
+    \b
+    Examples:
+      streamner check --config streamner.toml
+      streamner check --config streamner.toml --offline
+
+    It takes the same settings as `streamner serve`. It validates them, loads the model and the
+    names, and tries the schema registry if there is one. Then it asks the brokers whether each
+    topic exists and may be used. It stops at the first problem, with an exit status of 1 or 2.
+    """
     if for_reload:
         _check_tagging(settings)
         return

@@ -15,13 +15,30 @@ from streamner.errors import UsageError
 
 @click.group("dead-letters")
 def dead_letters() -> None:
-    """List the records that the daemon refused, or replay them."""
+    """List the records that the daemon refused, or send them through it again.
+
+    When the daemon cannot read a record or publish its result, it copies the record to the
+    dead-letter topic, with the reason. That copy is called a dead letter.
+
+    \b
+    Examples:
+      streamner dead-letters list --config streamner.toml
+      streamner dead-letters replay --config streamner.toml
+    """
 
 
 @dead_letters.command("list")
 @with_settings(Settings)
 def list_letters(settings: Settings) -> None:
-    """Print each dead letter as a line of JSON: where it came from, why, and its payload."""
+    """Print each dead letter as a line of JSON.
+
+    \b
+    Example:
+      streamner dead-letters list --config streamner.toml
+
+    Each line says where the record came from and why the daemon refused it, and has its payload.
+    Give the same settings as to `streamner serve`.
+    """
     with without_retrying(settings):
         broker, timeout = broker_for(settings), settings.broker_timeout
         for letter in browse(broker, settings.dead_letter_topic, timeout):
@@ -31,13 +48,27 @@ def list_letters(settings: Settings) -> None:
 
 
 @dead_letters.command()
-@click.option("--again", is_flag=True, help="Include the letters that have been replayed before.")
+@click.option("--again", is_flag=True, help="Also send letters that were replayed before.")
 @click.option(
-    "--recent", is_flag=True, help="Skip the letters whose replay Kafka may have forgotten."
+    "--recent",
+    is_flag=True,
+    help="Skip for good the older letters, which may have been replayed before.",
 )
 @with_settings(Settings)
 def replay(settings: Settings, again: bool, recent: bool) -> None:
-    """Send dead letters back to the topics that they came from, once each."""
+    """Send dead letters back to their input topics.
+
+    \b
+    Example:
+      streamner dead-letters replay --config streamner.toml
+
+    The daemon will try them again, so fix the cause first. Other readers of the input topics will
+    see them again too. Letters that lack part of their payload are skipped. Give the same settings
+    as to `streamner serve`.
+
+    Kafka remembers how far you have replayed, so each letter is sent once. By default it forgets
+    after a week. If it may have forgotten, nothing is sent until you add --again or --recent.
+    """
     if again and recent:
         raise UsageError("--again and --recent contradict each other: give one.")
     which: Choice = "again" if again else "recent" if recent else "new"

@@ -22,12 +22,20 @@ SAMPLE_ROUNDS = 400  # enough to measure; nothing remembers a tweet from one rou
 @click.argument(
     "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
-@click.option("--show", default=SHOWN, show_default=True, help="How many tagged tweets to print.")
+@click.option("--show", default=SHOWN, show_default=True, help="How many tagged posts to print.")
 @with_settings(TaggingSettings)
 def demo(file: Path | None, show: int, settings: TaggingSettings) -> None:
-    """Send tweets through an embedded Kafka broker and the real daemon.
+    """Show the daemon at work, with no Kafka of your own.
 
-    FILE may be anything that `streamner tag` reads. The default is a set of sample tweets.
+    \b
+    Examples:
+      streamner demo
+      streamner demo posts.jsonl --show 10
+
+    It starts a temporary Kafka broker and the real daemon, and sends posts through them. It prints
+    the first few with their entities, and then the throughput.
+
+    FILE may be any file that `streamner tag` reads. Without it, the demo uses sample posts.
     """
     problems: list[str] = []
     posts = _read(file, settings, problems) if file else _samples()

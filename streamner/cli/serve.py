@@ -10,9 +10,20 @@ from streamner.daemon.settings import Settings
 @click.command()
 @with_settings(Settings)
 def serve(settings: Settings) -> None:
-    """Tag posts from Kafka and publish the results.
+    """Run the daemon, which reads posts from Kafka, tags them and publishes the results.
 
-    SIGTERM finishes the batch and leaves the group. SIGHUP reloads the model and the names.
+    \b
+    Examples:
+      streamner serve --bootstrap-servers localhost:9092
+      streamner serve --config streamner.toml
+
+    The input, output and dead-letter topics must exist. `streamner check` tests that.
+
+    On Ctrl-C or SIGTERM, the daemon finishes its current batch and stops. On SIGHUP, it reloads
+    the model, the names and the other tagging settings.
+
+    A setting may also be a variable, such as STREAMNER_OUTPUT_TOPIC, or a key in the --config
+    file, such as output_topic. Passwords have no flags: give them in files or variables.
     """
     broker = broker_for(settings)
     configure_logging(settings)

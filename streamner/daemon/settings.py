@@ -35,7 +35,8 @@ class Secret:
 
 class Settings(TaggingSettings, frozen=True, kw_only=True):
     bootstrap_servers: Annotated[
-        tuple[str, ...], Meta(description="The brokers to contact first, as host:port. Required.")
+        tuple[str, ...],
+        Meta(description="The Kafka brokers to contact first, as host:port. Required."),
     ] = ()
     input_topic: Annotated[
         tuple[str, ...], Meta(min_length=1, description="The topic or topics to read posts from.")
@@ -45,57 +46,86 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
         str, Meta(description="The topic for records that cannot be read or published.")
     ] = "tweets.dead-letters"
     group_id: Annotated[
-        str, Meta(min_length=1, description="The consumer group, which all instances share.")
+        str,
+        Meta(
+            min_length=1,
+            description="The Kafka consumer group. Instances in the same group share the work.",
+        ),
     ] = "streamner"
     start_from: Annotated[
         Literal["earliest", "latest"] | None,
-        Meta(description="Where a group with no offsets starts to read; by default earliest."),
+        Meta(
+            description="Where to start reading if the group has no committed offsets. The default "
+            "is earliest, but with exactly-once you must choose if the output topic is not empty."
+        ),
     ] = None
     delivery: Annotated[
         Literal["at-least-once", "exactly-once"],
-        Meta(description="The guarantee; exactly-once writes each batch in a transaction."),
+        Meta(
+            description="With at-least-once, a failure may repeat outputs. With exactly-once, "
+            "transactions prevent that."
+        ),
     ] = "at-least-once"
     transactional_id: Annotated[
-        str | None, Meta(description="Unique to an instance; by default group-host-metrics port.")
+        str | None,
+        Meta(
+            description="This instance's own id for exactly-once transactions. By default it is "
+            "made from the group, the host name and the metrics port."
+        ),
     ] = None
     keep_timestamps: Annotated[
-        bool, Meta(description="Stamp outputs with the input's time, not the time of writing.")
+        bool,
+        Meta(
+            description="Give each output record its input's timestamp, instead of the time of "
+            "writing."
+        ),
     ] = False
     batch_size: Annotated[
         int, Meta(ge=1, le=100_000, description="The most records to handle between commits.")
     ] = 5000
     broker_timeout: Annotated[
-        float, Meta(ge=2, le=600, description="Seconds to wait for Kafka before reconnecting.")
+        float,
+        Meta(ge=2, le=600, description="How many seconds to wait for Kafka before reconnecting."),
     ] = 15.0
     client_library: Annotated[
         Literal["kafka-python", "librdkafka"],
-        Meta(description="The Kafka client; librdkafka is faster, and is an extra to install."),
+        Meta(
+            description="The Kafka client to use. librdkafka is faster, but needs the 'librdkafka' "
+            "extra."
+        ),
     ] = "kafka-python"
     client: Annotated[
         dict[str, bool | int | float | str],
-        Meta(description="Other settings of that client, such as compression_type=zstd."),
+        Meta(description="Settings to pass to the Kafka client, such as compression_type=zstd."),
     ] = {}  # noqa: RUF012 (msgspec copies it)
 
     security_protocol: Annotated[
         Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
-        Meta(description="The protocol of the brokers' listener."),
+        Meta(description="How to connect to the brokers. SSL encrypts, and SASL logs in."),
     ] = "PLAINTEXT"
     ssl_ca_file: Annotated[
-        Path | None, Meta(description="PEM authorities to trust, in place of the system's.")
+        Path | None,
+        Meta(description="A PEM file of certificate authorities to trust instead of the system's."),
     ] = None
     ssl_cert_file: Annotated[
-        Path | None, Meta(description="This client's PEM certificate, for mutual TLS.")
+        Path | None, Meta(description="A PEM file with the client certificate, for mutual TLS.")
     ] = None
     ssl_key_file: Annotated[
-        Path | None, Meta(description="Its PEM key, unless the certificate's file holds that.")
+        Path | None,
+        Meta(
+            description="A PEM file with the client certificate's private key, unless the "
+            "certificate's file holds it."
+        ),
     ] = None
-    ssl_key_password: Annotated[Secret | None, Meta(description="The key's password.")] = None
+    ssl_key_password: Annotated[Secret | None, Meta(description="The private key's password.")] = (
+        None
+    )
     ssl_key_password_file: Annotated[
-        Path | None, Meta(description="A file that holds the key's password.")
+        Path | None, Meta(description="A file that holds the private key's password.")
     ] = None
     sasl_mechanism: Annotated[
         Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"],
-        Meta(description="How to log in under the SASL protocols."),
+        Meta(description="How to log in, if the protocol is SASL_SSL or SASL_PLAINTEXT."),
     ] = "SCRAM-SHA-512"
     sasl_username: Annotated[str | None, Meta(description="The user to log in as.")] = None
     sasl_password: Annotated[Secret | None, Meta(description="The user's password.")] = None
@@ -103,56 +133,84 @@ class Settings(TaggingSettings, frozen=True, kw_only=True):
         Path | None, Meta(description="A file that holds the user's password.")
     ] = None
     sasl_oauth_token_url: Annotated[
-        str | None, Meta(description="Under OAUTHBEARER, the endpoint that issues tokens.")
+        str | None, Meta(description="The URL of the token server, for OAUTHBEARER.")
     ] = None
     sasl_oauth_client_id: Annotated[
-        str | None, Meta(description="The client to ask for tokens as.")
+        str | None, Meta(description="The client id for the token server.")
     ] = None
-    sasl_oauth_client_secret: Annotated[Secret | None, Meta(description="Its secret.")] = None
+    sasl_oauth_client_secret: Annotated[
+        Secret | None, Meta(description="The client secret for the token server.")
+    ] = None
     sasl_oauth_client_secret_file: Annotated[
-        Path | None, Meta(description="A file that holds its secret.")
+        Path | None, Meta(description="A file that holds the client secret.")
     ] = None
     sasl_oauth_scope: Annotated[
-        str | None, Meta(description="The scopes to ask for, with spaces between.")
+        str | None, Meta(description="The scopes to ask the token server for, separated by spaces.")
     ] = None
     sasl_oauth_extensions: Annotated[
         dict[str, str],
-        Meta(description="Sent to the brokers with the token, such as logicalCluster=lkc-1234."),
+        Meta(
+            description="Values to send to the brokers with the token, such as "
+            "logicalCluster=lkc-1234."
+        ),
     ] = {}  # noqa: RUF012 (msgspec copies it)
 
     schema_registry_url: Annotated[
-        str | None, Meta(description="A schema registry, to read the Avro and JSON that it frames.")
+        str | None,
+        Meta(
+            description="The URL of a schema registry, to read Avro and JSON that were written "
+            "with its schemas."
+        ),
     ] = None
     output_format: Annotated[
-        Literal["json", "avro"], Meta(description="How messages are written; avro is framed.")
+        Literal["json", "avro"],
+        Meta(description="The format of the output messages. Avro needs a schema registry."),
     ] = "json"
     schema_registry_username: Annotated[
         str | None, Meta(description="The user or API key for the registry.")
     ] = None
     schema_registry_password: Annotated[
-        Secret | None, Meta(description="Its password or API secret.")
+        Secret | None, Meta(description="The password or API secret for the registry.")
     ] = None
     schema_registry_password_file: Annotated[
-        Path | None, Meta(description="A file that holds that password.")
+        Path | None, Meta(description="A file that holds the registry's password.")
     ] = None
     schema_registry_ca_file: Annotated[
-        Path | None, Meta(description="PEM authorities to trust there, in place of the system's.")
+        Path | None,
+        Meta(
+            description="A PEM file of certificate authorities to trust for the registry, instead "
+            "of the system's."
+        ),
     ] = None
 
     metrics_host: Annotated[
-        str, Meta(min_length=1, description="The address for /metrics, /healthz and /readyz.")
+        str,
+        Meta(min_length=1, description="The address that serves /metrics, /healthz and /readyz."),
     ] = "127.0.0.1"
     metrics_port: Annotated[
-        int, Meta(ge=0, le=HIGHEST_PORT, description="Their port; 0 takes any free one.")
+        int,
+        Meta(
+            ge=0,
+            le=HIGHEST_PORT,
+            description="The port for metrics and health checks. With 0, any free port is used.",
+        ),
     ] = 9464
     instance: Annotated[
-        int, Meta(ge=0, description="This instance's number on its host, added to the port.")
+        int,
+        Meta(
+            ge=0, description="This instance's number on its host. It is added to the metrics port."
+        ),
     ] = 0
     log_level: Annotated[
-        Literal["info", "warning", "error"], Meta(description="The least severe events to log.")
+        Literal["info", "warning", "error"],
+        Meta(description="Log only events that are at least this severe."),
     ] = "info"
     log_format: Annotated[
-        Literal["auto", "json", "text"], Meta(description="auto is text on a terminal, else JSON.")
+        Literal["auto", "json", "text"],
+        Meta(
+            description="The format of the log. With auto, it is text on a terminal and JSON "
+            "elsewhere."
+        ),
     ] = "auto"
 
     def __post_init__(self) -> None:
