@@ -201,6 +201,21 @@ def test_too_large_a_record_is_named_and_undoes_only_a_transaction(rig, transact
     assert rig.values(rig.output) == ([] if transactional_id else [b"A"])
 
 
+@pytest.mark.parametrize("rig", ["kafka-python"], indirect=True)
+def test_each_record_keeps_its_own_outcome_when_a_batch_is_split(rig):
+    values = [b"%100d" % number for number in range(100)]
+    large = Outgoing(bytes(2 * SMALL_LIMIT), None, [])
+    with rig.broker.producer(Sizes(KAFKAS_LIMIT, KAFKAS_LIMIT)) as producer:
+        sink = Sink(producer, None, rig.seen, 15)
+        sink.publish(rig.small, outgoing(*values))
+        assert rig.values(rig.small) == values
+        with pytest.raises(TooLargeError) as refusal:
+            sink.publish(rig.small, [*outgoing(b"a", b"b"), large])
+
+    assert refusal.value.size == large.size
+    assert rig.values(rig.small) == [*values, b"a", b"b"]
+
+
 def test_taking_a_transactional_id_ends_its_last_holder(rig):
     with (
         rig.member() as member,

@@ -1,15 +1,14 @@
 """Opening and closing kafka-python's clients without leaving threads behind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
+from kafka import KafkaConsumer, KafkaProducer, errors
 
 from streamner.daemon.broker.kafka_python.failures import own_errors
 from streamner.daemon.broker.kafka_python.security import logging_in
 from streamner.daemon.broker.kafka_python.workarounds import Network, SendersNetwork, mend
-from streamner.daemon.records import Outgoing
 from streamner.errors import UsageError
 
 CLOSE_SECONDS = 2
@@ -32,26 +31,6 @@ class ProducerClient(KafkaProducer):  # type: ignore[misc]
     def seconds_paused(self) -> float:
         network, brokers = self._sender._client, self._metadata.brokers()
         return max((network.throttle_delay(b.node_id) for b in brokers), default=0.0) / 1000
-
-    def send_all(
-        self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]
-    ) -> Iterator[Any]:
-        """Gives a future for each record, and needs a `flush` afterwards.
-
-        A third of `send` goes on checks that hold for a whole partition, and on waking the sender.
-        So once it has taken a partition's first record, the others go straight into the queue.
-        """
-        checked: dict[int, TopicPartition] = {}
-        enqueue, largest = self._accumulator.append, self.config["max_request_size"]
-        for record, number in zip(records, partitions, strict=True):
-            if headers := record.headers:  # Kafka allows a null value, but kafka-python does not
-                headers = [(name, content or b"") for name, content in headers]
-            value, key, stamp = record.value, record.key, record.timestamp
-            if number in checked and record.size <= largest:
-                yield enqueue(checked[number], stamp, key, value, headers)[0]
-            else:
-                yield self.send(topic, value, key, headers, number, stamp)
-                checked[number] = TopicPartition(topic, number)
 
     def flush(self, timeout: float | None = None) -> None:
         """Only the futures tell what was written. An error here would also cut `close` short."""

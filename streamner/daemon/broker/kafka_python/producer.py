@@ -11,6 +11,7 @@ from streamner.daemon.broker.contract import Bookmarks, BrokerError, TooLargeErr
 from streamner.daemon.broker.kafka_python.clients import CLOSE_SECONDS, ProducerClient
 from streamner.daemon.broker.kafka_python.consumer import their_bookmarks
 from streamner.daemon.broker.kafka_python.failures import caused_by, own_errors
+from streamner.daemon.broker.kafka_python.queueing import queue_all
 from streamner.daemon.broker.kafka_python.workarounds.endless_waits import time_limit
 from streamner.daemon.records import Outgoing
 
@@ -30,7 +31,7 @@ class Producer:
     def send(self, topic: str, records: Sequence[Outgoing], partitions: Sequence[int]) -> None:
         self._topic, self._records, self._partitions = topic, records, partitions
         try:
-            for future in self._client.send_all(topic, records, partitions):
+            for future in queue_all(self._client, topic, records, partitions):
                 self._futures.append(future)
         except errors.MessageSizeTooLargeError:
             raise TooLargeError(topic, records[len(self._futures)].size) from None
