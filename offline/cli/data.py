@@ -11,20 +11,25 @@ from offline.public import data_directory
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Where to keep them.  [default: STREAMNER_DATA, or else your cache folder]",
+    help="The folder to download to.  [default: STREAMNER_DATA, or else your cache folder]",
 )
 @click.option(
     "--mirror",
     default=GITHUB,
     show_default=True,
     metavar="URL",
-    help="A server that has each file at URL/OWNER/REPOSITORY/COMMIT/PATH.",
+    help="The server to download from. It must have each file at URL/OWNER/REPOSITORY/COMMIT/PATH.",
 )
 def data(output: Path | None, mirror: str) -> None:
-    """Download the public corpora, check their checksums and print their licences.
+    """Download the public corpora, verify their checksums and print their licences.
 
-    Files that are already there and sound are kept. Unlabelled tweets are not among them: bring
-    your own.
+    A file that is already there and undamaged is not downloaded again. The corpora include no
+    unlabelled posts, so you need your own for `embed`, `cluster` and `distill`.
+
+    \b
+    Examples:
+      streamner data
+      streamner data --output corpora
     """
     directory, files = output or data_directory(), upstream_files()
     fetched = sum(

@@ -21,22 +21,33 @@ from streamner.formats.name_lists import list_files
     required=True,
     multiple=True,
     type=click.Path(exists=True, path_type=Path),
-    help="A file of unlabelled tweets, or a folder of such files. Repeatable.",
+    help="A file of unlabelled posts, or a folder of such files. Repeatable.",
 )
-@click.option("--count", default=100_000, type=POSITIVE, help="How many tweets the teacher labels.")
+@click.option("--count", default=100_000, type=POSITIVE, help="How many posts the teacher labels.")
 @click.option(
     "--teacher",
     default=FineTuning.base,
-    help="A Hugging Face encoder to fine-tune, by name or folder; or a streamner model to use.",
+    help="The name or folder of a Hugging Face encoder to fine-tune. It may also be the directory "
+    "of a streamner model.",
 )
-@click.option("--epochs", default=FineTuning.epochs, type=POSITIVE, help="Of fine-tuning.")
+@click.option(
+    "--epochs",
+    default=FineTuning.epochs,
+    type=POSITIVE,
+    help="How many passes over CORPUS to fine-tune the teacher for.",
+)
 @click.option(
     "--learning-rate",
     default=FineTuning.learning_rate,
     type=click.FloatRange(min=0, min_open=True),
-    help="Of fine-tuning.",
+    help="The learning rate for fine-tuning the teacher.",
 )
-@click.option("--seed", default=0, type=click.IntRange(min=0), help="Of the teacher and sample.")
+@click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(min=0),
+    help="The random seed for fine-tuning and for choosing posts.",
+)
 @model_options
 @dev_option
 def distill(
@@ -50,10 +61,18 @@ def distill(
     options: ModelOptions,
     dev: Path | None,
 ) -> None:
-    """Fine-tune a teacher on CORPUS, have it label tweets, and train a CRF on both.
+    """Train a model with the help of a transformer and your unlabelled posts.
 
-    The model goes to OUTPUT/model. The teacher and its labels are kept beside it, so the same
-    command resumes a stopped run, and a larger --count labels only the extra tweets.
+    The transformer, called the teacher, is fine-tuned on the labelled posts in CORPUS. It then
+    labels the posts in --tweets, and the model is trained on both sets.
+
+    The model is written to model/ in the --output directory. The teacher and its labels are saved
+    there too, so you can repeat the command to resume it. If you raise --count, only the extra
+    posts are labelled.
+
+    \b
+    Example:
+      streamner distill labelled.conll --tweets unlabelled/ --output taught
     """
     gold, held_out = options.read(corpus), options.read([dev]) if dev else []
     recipe = student_recipe(options.recipe(held_out or gold)[1])

@@ -27,12 +27,13 @@ CONFUSIONS_SHOWN = 10
 @click.option(
     "--from-text",
     is_flag=True,
-    help="Tag each original text, or its tokens joined by spaces, and compare exact spans.",
+    help="Tag each post's text as the daemon would, so that the tokenizer's errors count too. For "
+    "CoNLL, the text is the tokens joined by spaces.",
 )
 @click.option(
     "--include-seen",
     is_flag=True,
-    help="Also score posts that the shipped model was trained on, although it knows their answers.",
+    help="Also score posts that the shipped model was trained on. This inflates the scores.",
 )
 def evaluate(
     gold: tuple[Path, ...],
@@ -42,7 +43,18 @@ def evaluate(
     from_text: bool,
     include_seen: bool,
 ) -> None:
-    """Score a model against the labelled tweets in GOLD, by entity, as conlleval does."""
+    """Score a model against the labelled posts in GOLD, which are CoNLL or JSON files.
+
+    It prints precision, recall and F1. For the typed scores, an entity's span and type must both be
+    right, as in conlleval. For the untyped scores, only its span must be.
+
+    Posts that the shipped model was trained on are left out when you score that model or one that
+    builds on it, because it knows their answers.
+
+    \b
+    Example:
+      streamner evaluate held-out.conll --model my-model --errors
+    """
     tagger = load(model)
     posts = overlap(read_corpus(gold), () if include_seen else tagger.model.resources)
     if not posts.unseen:

@@ -33,33 +33,46 @@ _OPTIONS = [
         "--output",
         required=True,
         type=click.Path(file_okay=False, path_type=Path),
-        help="The directory to write.",
+        help="The directory to write the results to.",
     ),
     click.option(
         "--features",
         default=presets.DEFAULT,
         show_default=True,
-        help=f"A preset ({', '.join(presets.PRESETS)}) or a selection file from `select`.",
+        help=f"The features to use: a preset ({', '.join(presets.PRESETS)}), or a selection.json "
+        "from `select`.",
     ),
-    click.option("--words", type=FILE, help="Also use word representations from `embed`."),
-    click.option("--clusters", type=FILE, help="Use the Brown clusters in this paths file."),
+    click.option("--words", type=FILE, help="Add the word vectors in this file from `embed`."),
+    click.option(
+        "--clusters", type=FILE, help="Add the word clusters in this file from `cluster`."
+    ),
     click.option(
         "--gazetteer",
         "gazetteers",
         multiple=True,
         type=click.Path(exists=True, path_type=Path),
-        help="Also use a list with a phrase on each line, or a folder of them. Repeatable.",
+        help="Add a list of phrases for the model to use as evidence: a file with one on each "
+        "line, or a folder of such files. Repeatable.",
     ),
-    click.option("--untyped", is_flag=True, help="Find entities without telling types apart."),
-    click.option("--name", default="model", show_default=True, help="Names the model in messages."),
+    click.option("--untyped", is_flag=True, help="Make a model that gives its entities no types."),
+    click.option(
+        "--name",
+        default="model",
+        show_default=True,
+        help="The model's name, which appears in every message.",
+    ),
     click.option(
         "--language",
         "languages",
         multiple=True,
-        help="A language that the model covers, such as en; all if not given. Repeatable.",
+        help="A language that the model covers, such as en. Posts marked as any other are not "
+        "tagged. Repeatable.",
     ),
     click.option(
-        "--credit", "credits", multiple=True, help="A source of your data, to store. Repeatable."
+        "--credit",
+        "credits",
+        multiple=True,
+        help="A credit for your data, to store in the model. Repeatable.",
     ),
 ]
 

@@ -22,7 +22,8 @@ class SamplingSettings(ReadingSettings, frozen=True, kw_only=True):
     """None of the filters, since a guess that they removed would be learnt as no entity."""
 
     model: Annotated[
-        Path | None, msgspec.Meta(description="The model to teach, in place of the shipped model.")
+        Path | None,
+        msgspec.Meta(description="The model that you will correct, if not the shipped one."),
     ] = None
 
 
@@ -33,17 +34,29 @@ class SamplingSettings(ReadingSettings, frozen=True, kw_only=True):
     "form",
     type=click.Choice(list(FORMS)),
     default="jsonl",
-    help="JSON Lines or CoNLL to correct and train on, or a labelling tool's import form.",
+    help="What to write: jsonl or conll to correct in an editor, or a file for a labelling tool.",
 )
-@click.option("--seed", default=0, type=click.IntRange(min=0), help="Of the draw and of ties.")
+@click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(min=0),
+    help="The random seed for drawing posts and breaking ties.",
+)
 @with_post_files
 @with_settings(SamplingSettings)
 def sample(files: PostFiles, count: int, form: str, seed: int, settings: SamplingSettings) -> None:
-    """Write the posts in FILES, or on standard input, that are most worth labelling.
+    """Choose the posts in FILES, or on standard input, that are most worth labelling.
 
-    They hold frequent names that the model doubts or misses, and come best first, with its
-    guesses. Reads whatever `streamner tag` reads or writes as JSON. A bad record is reported, the
-    rest are sampled, and the exit status is 1.
+    These are posts with frequent names that the model misses or is unsure of. They are written to
+    standard output with the model's guesses, most useful first. Correct them, and give the file to
+    `streamner train --from`.
+
+    The input may be anything that `streamner tag` reads, or its JSON output. If a record is bad,
+    the command reports it, samples the rest, and exits with status 1.
+
+    \b
+    Example:
+      streamner sample posts.jsonl.gz --count 100 > corrections.jsonl
     """
     batches = files.read(settings, shows_progress=True)
     chosen = most_instructive(

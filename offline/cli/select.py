@@ -25,52 +25,84 @@ option = partial(click.option, show_default=True)
 @click.command()
 @corpus_argument
 @model_options
-@option("--dev", type=FILE, help="Score candidates on these tweets, not by folds.")
+@option(
+    "--dev",
+    type=FILE,
+    help="Score candidates on these labelled posts, instead of by cross-validation.",
+)
 @option(
     "--folds",
     type=click.IntRange(2, 100),
-    help=f"Score candidates by cross-validation.  [default: {Settings.folds}]",
+    help=f"How many folds to use in cross-validation.  [default: {Settings.folds}]",
 )
-@option("--extra", type=FILE, multiple=True, help="Tweets to train on but never score. Repeatable.")
+@option(
+    "--extra",
+    type=FILE,
+    multiple=True,
+    help="More labelled posts, to train on but never score on. Repeatable.",
+)
 @option(
     "--population",
     default=Settings.population,
     type=click.IntRange(SMALLEST_POPULATION, LARGEST_POPULATION),
-    help="Candidates in each generation.",
+    help="How many candidates each generation has.",
 )
-@option("--generations", default=Settings.generations, type=click.IntRange(0), help="Of evolution.")
-@option("--seed", default=Settings.seed, type=click.IntRange(0), help="Decides the result.")
+@option(
+    "--generations",
+    default=Settings.generations,
+    type=click.IntRange(0),
+    help="How many generations to run.",
+)
+@option(
+    "--seed",
+    default=Settings.seed,
+    type=click.IntRange(0),
+    help="The random seed. The same seed gives the same result.",
+)
 @option("--cost", is_flag=True, help="Also look for models that tag quickly.")
 @option(
     "--algorithm",
     type=click.Choice(["graded", "paper"]),
-    help="Start from candidates of every size and vary the entity bias, or follow Akhtar et al. "
-    "[default: graded]",
+    help="graded starts from candidates of every size, and also varies how readily each finalist "
+    "tags an entity. paper follows Akhtar et al. (2015).  [default: graded]",
 )
 @option(
     "--fitness",
     default="sgd",
     type=click.Choice(["sgd", "lbfgs"]),
-    help="Screen candidates with quick SGD, or train every one with L-BFGS.",
+    help="How to train candidates during the search: sgd is a quick approximation, and lbfgs "
+    "trains each one in full.",
 )
 @option(
     "--finalists",
     default=Settings.finalists,
     type=click.IntRange(1),
-    help="How many screened candidates are trained in full.",
+    help="How many of the best candidates to train in full at the end.",
 )
-@option("--jobs", type=click.IntRange(1), help="Local processes.  [default: one for each core]")
-@option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler instead.")
+@option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="How many local processes to use.  [default: one for each core]",
+)
+@option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Use this Dask scheduler's workers instead of local processes.",
+)
 @option(
     "--maximise",
     default=Preference.maximise,
     type=click.Choice(get_args(Goal)),
-    help="How to choose among the points on the front that meet the limits below.",
+    help="Choose the point on the front that is best by this measure, within the limits below.",
 )
-@option("--min-precision", type=PERCENT, help="In percent.")
-@option("--min-recall", type=PERCENT, help="In percent.")
-@option("--min-f1", type=PERCENT, help="In percent.")
-@option("--max-cost", type=click.FloatRange(1), help="In multiples of the simplest model's time.")
+@option("--min-precision", type=PERCENT, help="The lowest precision to accept, in percent.")
+@option("--min-recall", type=PERCENT, help="The lowest recall to accept, in percent.")
+@option("--min-f1", type=PERCENT, help="The lowest F1 to accept, in percent.")
+@option(
+    "--max-cost",
+    type=click.FloatRange(1),
+    help="The longest tagging time to accept, as a multiple of the simplest model's.",
+)
 def select(
     corpus: tuple[Path, ...],
     options: ModelOptions,
@@ -88,12 +120,19 @@ def select(
     scheduler: str | None,
     **choice: Any,
 ) -> None:
-    """Choose among the --features with MODE, and write a model, the front and a report.
+    """Search for the features that work best on the labelled posts in CORPUS.
 
-    The score that it prints comes from posts that it set aside, and made no choice on.
+    The search, called MODE, evolves candidates, which are subsets of --features. It writes a model,
+    a report, and the front: the best trade-offs that it found between precision and recall, and
+    with --cost also speed. The printed score comes from posts that the search never used.
 
-    Repeat the command to resume it. Repeat it with --maximise or a limit to take another point on
-    the front, without searching again.
+    Repeat the command to resume it. To choose another point on the front without searching again,
+    repeat it with --maximise or a limit.
+
+    \b
+    Examples:
+      streamner select labelled.conll --output search
+      streamner select labelled.conll --output search --min-precision 70
     """
     if dev and folds:
         raise UsageError("--dev and --folds are two ways to score candidates: give only one.")

@@ -28,7 +28,10 @@ FROM_SCRATCH_ONLY = {
 }
 
 dev_option = click.option(
-    "--dev", type=FILE, help="Other labelled tweets, to calibrate on and to store scores for."
+    "--dev",
+    type=FILE,
+    help="Other labelled posts, to score the model on. A new model's confidences are also "
+    "calibrated on them.",
 )
 
 
@@ -38,16 +41,22 @@ dev_option = click.option(
     "--from",
     "parent",
     metavar="MODEL",
-    help=f"Go on from this model directory, or from '{SHIPPED}', and keep what it knows.",
+    help=f"Start from this model, and keep what it knows. Give its directory, or '{SHIPPED}'.",
 )
 @model_options
 @dev_option
 def train(
     corpus: tuple[Path, ...], parent: str | None, options: ModelOptions, dev: Path | None
 ) -> None:
-    """Train a model on labelled tweets, in CoNLL or as JSON Lines with character spans.
+    """Train a model on the labelled posts in CORPUS, which are CoNLL or JSON files.
 
-    To correct a model, or to add a type to it, give it as --from.
+    To correct an existing model or add a type to it, use --from. Without --from, a new model is
+    trained, which has only the types in CORPUS.
+
+    \b
+    Examples:
+      streamner train corrections.jsonl --from shipped --output my-model
+      streamner train labelled.conll --dev held-out.conll --output my-model
     """
     # Corrections may do nothing but remove entities.
     sentences = options.read(corpus, needs_entities=parent is None)

@@ -28,12 +28,12 @@ COMMANDS = {
     "info": Entry("streamner.cli.info", "Describe a model."),
     "schema": Entry("streamner.cli.schema", "Print the schema of the output messages."),
     "sample": Entry("offline.cli.sample", "Choose the posts that are most worth labelling."),
-    "train": Entry("offline.cli.train", "Train a model on labelled tweets.", "train"),
-    "select": Entry("offline.cli.select", "Choose a model's features with MODE.", "train"),
-    "distill": Entry("offline.cli.distill", "Train on tweets that a teacher labels.", "distill"),
-    "evaluate": Entry("offline.cli.evaluate", "Score a model against labelled tweets."),
-    "embed": Entry("offline.cli.embed", "Learn word vectors from unlabelled tweets.", "train"),
-    "cluster": Entry("offline.cli.cluster", "Induce Brown clusters from tweets.", "train"),
+    "train": Entry("offline.cli.train", "Train or correct a model with labelled posts.", "train"),
+    "select": Entry("offline.cli.select", "Search for a model's best features.", "train"),
+    "distill": Entry("offline.cli.distill", "Train on posts that a transformer labels.", "distill"),
+    "evaluate": Entry("offline.cli.evaluate", "Score a model against labelled posts."),
+    "embed": Entry("offline.cli.embed", "Learn word vectors from unlabelled posts.", "train"),
+    "cluster": Entry("offline.cli.cluster", "Learn word clusters from unlabelled posts.", "train"),
     "data": Entry("offline.cli.data", "Download the public corpora."),
 }
 
@@ -73,7 +73,15 @@ class Program(click.Group):
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="streamner")
 def program() -> None:
-    """Find named entities in tweets."""
+    """Find people, places, companies and other named entities in social media posts.
+
+    Run `streamner COMMAND --help` to learn about a command.
+
+    \b
+    Examples:
+      echo "Just landed in London" | streamner tag --pretty
+      streamner serve --bootstrap-servers localhost:9092
+    """
 
 
 def main() -> None:

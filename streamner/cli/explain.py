@@ -12,13 +12,25 @@ from streamner.text.safe import for_terminal
 @click.argument("text")
 @model_option
 @click.option(
-    "--top", default=8, show_default=True, type=click.IntRange(min=1), help="Features an entity."
+    "--top",
+    default=8,
+    show_default=True,
+    type=click.IntRange(min=1),
+    help="How many features to show for each entity.",
 )
 def explain(text: str, model: Path | None, top: int) -> None:
     """Show which features decided each entity in TEXT.
 
-    Each figure is a feature's score for the entity's type, less its score for no entity or for
-    the type that came second. A feature's offset counts from the token that it scores.
+    Each feature gets two figures. The first is how strongly it favours the entity's type over no
+    entity. The second is how strongly it favours that type over the type that came second. A
+    negative figure counts against the type.
+
+    The number in a feature's name is the token that it reads: [0] is the token being labelled, and
+    [-1] is the one before it.
+
+    \b
+    Example:
+      streamner explain "Flying to Chicago to see the Bulls"
     """
     tagger = load(model)
     found = explanation.explain(tagger.model, text, tagger.tag(text))

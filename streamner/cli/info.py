@@ -13,15 +13,21 @@ model_option = click.option(
     "--model",
     envvar="STREAMNER_MODEL",
     type=click.Path(path_type=Path),
-    help="A model directory, in place of the shipped model.",
+    help="A model directory to use instead of the shipped model.",
 )
 
 
 @click.command()
 @model_option
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--json", "as_json", is_flag=True, help="Print the description as JSON.")
 def info(model: Path | None, as_json: bool) -> None:
-    """Describe a model: its types, features, resources, scores and sources."""
+    """Describe a model: its entity types, features, word lists, scores and sources.
+
+    \b
+    Examples:
+      streamner info
+      streamner info --model my-model --json
+    """
     loaded = load_model(model)
     facts: dict[str, object] = {
         "id": loaded.id,

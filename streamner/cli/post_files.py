@@ -112,15 +112,19 @@ def with_post_files(command: Command) -> Command:
         type=click.Choice(FILE_FORMATS),
         default="auto",
         show_default=True,
-        help="A post a line, a JSON document, or a table; auto goes by the name and first bytes.",
+        help="How the files are laid out: one post on each line, one JSON document, or a table. "
+        "auto decides from each file's name and first bytes.",
     )
     @click.option(
-        "--encoding", metavar="NAME", help="Of the files, such as cp1252 or utf-16, if not UTF-8."
+        "--encoding",
+        metavar="NAME",
+        help="The files' encoding, such as cp1252 or utf-16, if it is not UTF-8.",
     )
     @click.option(
         "--no-header",
         is_flag=True,
-        help="The files are tables with no header: columns go by their numbers, from 1.",
+        help="Read tables that have no header. Give columns by number, counting from 1, as in "
+        "--text-field 2.",
     )
     @functools.wraps(command)
     def run(

@@ -52,7 +52,9 @@ class Job:
     type=click.Choice(FORMATS),
     default="jsonl",
     show_default=True,
-    help="A message a line, text for people, CoNLL to correct and train on, or an entity a row.",
+    help="What to write: a line of JSON for each post (jsonl), text with the entities marked "
+    "(pretty), labelled tokens to correct and train on (conll), or a row for each entity "
+    "(csv, parquet).",
 )
 @click.option("--pretty", is_flag=True, help="The same as --format pretty.")
 @click.option(
@@ -60,18 +62,24 @@ class Job:
     type=click.IntRange(1, MOST_JOBS),
     default=1,
     show_default=True,
-    help="How many processes tag at once. The output is the same.",
+    help="How many processes to tag with. This does not change the output.",
 )
 @with_post_files
 @with_settings(TaggingSettings)
 def tag(
     files: PostFiles, output_format: str, pretty: bool, jobs: int, settings: TaggingSettings
 ) -> None:
-    """Tag the posts in FILES, or on standard input.
+    """Find the entities in the posts in FILES, or on standard input.
 
-    Reads text or JSON with a post a line, JSON arrays, an archive's tweets.js, CSV, TSV and
-    Parquet, each plain or compressed. A bad record is reported, the rest are tagged, and the exit
-    status is 1.
+    A file may have one post on each line, as text or JSON. It may also be a JSON array, the
+    tweets.js of an X archive, CSV, TSV or Parquet, and it may be compressed. If a record is bad,
+    the command reports it, tags the rest, and exits with status 1.
+
+    \b
+    Examples:
+      echo "Just landed in London" | streamner tag --pretty
+      streamner tag posts.jsonl.gz --jobs 4 > tagged.jsonl
+      streamner tag survey.csv --text-field answer --format csv > entities.csv
     """
     output_format = "pretty" if pretty else output_format
     on_terminal = sys.stdout.isatty()
