@@ -1,6 +1,5 @@
 """The file that `streamner embed` writes and `--words` reads."""
 
-import io
 import zipfile
 import zlib
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from streamner.errors import UsageError
 from streamner.features.lexicon import Lexicon
 from streamner.formats.files import write_atomically
-from streamner.model.storage import Arrays, StoredLexicon, restore, store
+from streamner.model.storage import Arrays, StoredLexicon, as_npz, restore, store
 
 FORMAT = 1
 
@@ -19,10 +18,8 @@ FORMAT = 1
 def save_lexicon(lexicon: Lexicon, path: Path) -> None:
     arrays: Arrays = {"format": np.array(FORMAT), "columns": np.array(list(lexicon.columns))}
     store(lexicon, "lexicon/", arrays)
-    archive = io.BytesIO()
-    np.savez_compressed(archive, allow_pickle=False, **arrays)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, archive.getvalue())
+    write_atomically(path, as_npz(arrays))
 
 
 def load_lexicon(path: Path) -> Lexicon:

@@ -5,7 +5,6 @@ model to another in a single step.
 """
 
 import hashlib
-import io
 import json
 import os
 import zipfile
@@ -25,6 +24,7 @@ from streamner.model.storage import (
     Arrays,
     Stored,
     StoredCrf,
+    as_npz,
     read_array,
     restore,
     restore_crf,
@@ -48,15 +48,14 @@ def save_model(model: Model, directory: Path) -> Model:
     """Returns the model under the id that it has on disk."""
     arrays: Arrays = {"vocabulary": model.vocabulary}
     crf, resources = store_all(model.crf, model.resources, arrays)
-    archive = io.BytesIO()
-    np.savez_compressed(archive, allow_pickle=False, **arrays)
-    digest = hashlib.sha256(archive.getbuffer()).hexdigest()
+    archive = as_npz(arrays)
+    digest = hashlib.sha256(archive).hexdigest()
     fields = msgspec.to_builtins(_Manifest(FORMAT, model.about, crf, resources, digest))
     fields["sha256"] = _checksum(fields)
 
     directory.mkdir(parents=True, exist_ok=True)
     current = directory / _arrays_name(digest)
-    write_atomically(current, archive.getvalue())
+    write_atomically(current, archive)
     write_atomically(directory / MANIFEST, json.dumps(fields, indent=1).encode() + b"\n")
     for stale in set(directory.glob(_arrays_name("?" * 16))) - {current}:
         stale.unlink()

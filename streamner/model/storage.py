@@ -1,5 +1,7 @@
 """The stored form of a CRF and of each kind of resource: a description, and named arrays."""
 
+import io
+import zipfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,6 +37,16 @@ class StoredGazetteer(msgspec.Struct, tag="gazetteer"):
 
 
 Stored = StoredCrf | StoredLexicon | StoredGazetteer
+
+
+def as_npz(arrays: Arrays) -> bytes:
+    """`np.savez_compressed` takes seven times as long, for a file that is 8% smaller."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
+    return content.getvalue()
 
 
 def store_all(

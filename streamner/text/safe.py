@@ -11,6 +11,8 @@ OPEN_FORMULAS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 def for_terminal(text: str) -> str:
     r"""One inert line, with each control character spelled out, as in `\x1b` or `\n`."""
+    if text.isprintable():  # which is far quicker to tell
+        return text
     return ACTIVE_IN_TERMINALS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
