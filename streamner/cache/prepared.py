@@ -50,7 +50,13 @@ def prepared(name: str, make: Callable[[], Value]) -> Value:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("streamner")) / "prepared"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(chosen) / "prepared"
+    # For a user with no home, platformdirs raises, or in older versions leaves the ~ in the path.
+    with suppress(RuntimeError):
+        if (usual := user_cache_path("streamner")).is_absolute():
+            return usual / "prepared"
+    raise FileNotFoundError("there is no cache folder")
 
 
 def _read(stem: str) -> Any:

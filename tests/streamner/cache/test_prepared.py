@@ -1,4 +1,5 @@
 import os
+import pwd
 import resource
 import shutil
 
@@ -79,6 +80,16 @@ def test_a_folder_that_cannot_be_made_only_costs_time(folder):
     folder.touch()
     make = Maker()
     assert [make.check(), make.check()] == [1, 2]
+
+
+def test_a_user_with_no_home_only_loses_time(tmp_path, monkeypatch):
+    for name in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    make = Maker()
+    assert [make.check(), make.check()] == [1, 2]
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_full_disk_only_costs_time_and_leaves_nothing(folder):
