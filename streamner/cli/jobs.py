@@ -85,6 +85,9 @@ def _answer(connection: Connection) -> Any:
 
 @contextmanager
 def _interrupts_blocked() -> Iterator[None]:
+    if not hasattr(signal, "pthread_sigmask"):  # Windows, where Ctrl-C ends the workers too
+        yield
+        return
     if START_METHOD == "spawn":
         resource_tracker.ensure_running()  # whose start unblocks them
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -111,7 +114,7 @@ def _worker(function: Callable[[Any], Any], others: list[Connection]) -> Iterato
 def _work(function: Callable[[Any], Any], parent: Connection, inherited: list[Connection]) -> None:
     for connection in inherited:  # which would hide the parent's death
         connection.close()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError, KeyboardInterrupt):
         while True:
             task = parent.recv()
             try:

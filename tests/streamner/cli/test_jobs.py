@@ -51,6 +51,12 @@ def test_an_error_comes_after_the_results_before_it(workers, in_the_input):
         next(results)
 
 
+def test_workers_need_no_signal_masks_which_windows_lacks(monkeypatch):
+    monkeypatch.delattr(signal, "pthread_sigmask")
+    monkeypatch.setattr(jobs, "START_METHOD", "fork")
+    assert list(in_order(int, "123", 2)) == [1, 2, 3]
+
+
 def test_a_slow_reader_holds_up_an_endless_input():
     numbers = count()
     tasks = (bytes(1_000_000) for _ in numbers)
