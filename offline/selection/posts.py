@@ -28,7 +28,10 @@ FIFTHS = (Use.SEARCH, Use.SEARCH, Use.SEARCH, Use.CHECK, Use.REPORT)
 
 
 class Posts:
-    """Scores come from `dev`, or else from the corpus. `extra` is only trained on."""
+    """Scores come from the posts of `dev` that the corpus lacks, or else from the corpus.
+
+    `extra` is only trained on.
+    """
 
     def __init__(
         self,
@@ -42,6 +45,12 @@ class Posts:
         self._corpus, self._has_dev = corpus, bool(dev)
         self._extra = without_copies(extra, [*corpus, *dev])
         seen, self._scored = known_to(recipe, dev or corpus)
+        if dev and sets_aside:  # a search from the first release resumes on the posts that it had
+            self._scored = without_copies(self._scored, corpus)
+            if not self._scored:
+                raise UsageError(
+                    "The corpus has every post of --dev: give other posts, or omit it."
+                )
         aside = self.of(Use.CHECK) + self.of(Use.REPORT)
         # What the search is given, in the terms of `search.select`.
         self.searched = corpus if dev else self.of(Use.SEARCH)

@@ -12,10 +12,11 @@ from streamner.features.feature import window
 
 RECIPE = Recipe(window("lower case place"), trainer=Sgd(rate=1))
 # Only its capital tells a name from another word.
-CORPUS = [
+POSTS = [
     Sentence(["see", f"Name{n}"], ["O", "B-x"]) if n % 2 else Sentence(["see", f"a{n}"], ["O", "O"])
-    for n in range(100)
+    for n in range(200)
 ]
+CORPUS, DEV = POSTS[:100], POSTS[100:]
 
 
 def verdict(winner, corpus=CORPUS, dev=(), preference=None):
@@ -27,7 +28,7 @@ def verdict(winner, corpus=CORPUS, dev=(), preference=None):
     return conclude(outcome, preference or Preference(), posts, RECIPE)
 
 
-@pytest.mark.parametrize("dev", [[], CORPUS], ids=["folds", "dev"])
+@pytest.mark.parametrize("dev", [[], DEV], ids=["folds", "dev"])
 def test_a_winner_that_was_only_lucky_gives_way_to_all_features(dev):
     lucky, sound = verdict("place", dev=dev), verdict("case", dev=dev)
     assert lucky.model.crf.features == RECIPE.features
@@ -64,7 +65,15 @@ def test_the_search_meets_no_post_that_is_set_aside_even_as_a_copy(dev):
     assert met.isdisjoint(aside)
 
 
+def test_dev_posts_that_are_trained_on_are_never_scored():
+    copies = [sentence.recased(str.upper) for sentence in CORPUS]
+    posts = Posts(CORPUS, copies + DEV, [], RECIPE, sets_aside=True)
+    assert sorted(sentence for use in Use for sentence in posts.of(use)) == sorted(DEV)
+    with pytest.raises(UsageError, match="every post of --dev"):
+        Posts(CORPUS, copies, [], RECIPE, sets_aside=True)
+
+
 def test_a_dev_set_that_leaves_the_search_nothing_is_refused():
-    one = Posts(CORPUS, [], [], RECIPE, sets_aside=True).of(Use.CHECK)[:1]
+    one = Posts(DEV, [], [], RECIPE, sets_aside=True).of(Use.CHECK)[:1]
     with pytest.raises(UsageError, match="too few posts"):
         Posts(CORPUS, one, [], RECIPE, sets_aside=True)
