@@ -1,14 +1,12 @@
 """A file of JSON lines that only grows, and survives a kill: a header, then an entry a line."""
 
-import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
-from xopen import xopen
 
-from streamner.formats.files import COMPRESSED, open_input, write_atomically
+from streamner.formats.files import open_input, write_atomically
 
 Header = TypeVar("Header")
 Entry = TypeVar("Entry")
@@ -18,6 +16,7 @@ class Journal(Generic[Header, Entry]):
     """Opening reads the file, if there is one, and changes nothing.
 
     Raises ValueError if the header is damaged. A last line that a kill cut short is left out.
+    A compressed file, as the shipped model's labels are, is only for reading.
     """
 
     def __init__(self, path: Path, header_type: type[Header], entry_type: type[Entry]) -> None:
@@ -46,21 +45,14 @@ class Journal(Generic[Header, Entry]):
     def append(self, entries: Iterable[Entry]) -> None:
         added = list(entries)
         self.entries += added
-        # A kill while adding to a compressed file would spoil all of it.
-        if not self._ends_whole or self._path.suffix in COMPRESSED:
+        if not self._ends_whole:
             self._rewrite()
             return
         with self._path.open("ab") as file:
             file.write(_as_lines(added))
 
     def _rewrite(self) -> None:
-        content = msgspec.json.encode(self.header) + _as_lines(self.entries)
-        if self._path.suffix in COMPRESSED:
-            packed = io.BytesIO()
-            with xopen(packed, "wb", format=self._path.suffix[1:], threads=0) as file:
-                file.write(content)
-            content = packed.getvalue()
-        write_atomically(self._path, content)
+        write_atomically(self._path, msgspec.json.encode(self.header) + _as_lines(self.entries))
         self._ends_whole = True
 
 

@@ -1,7 +1,7 @@
 """Chooses which tweets are worth the teacher's time: from every file, and rich in names."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -22,18 +22,18 @@ class Line(NamedTuple):
     number: int  # from 1; in JSON or a table it counts posts
 
 
-def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
+def choose(files: Iterable[Path], count: int, seed: int) -> list[Line]:
     """A weighted draw without repeats, in an order of which every beginning is a fair sample.
 
-    Each file has a weight, and its share grows only with the square root of its size.
+    A file's share grows only with the square root of its size.
     """
-    counts = NameCounts()
-    for file in tqdm(files, "Finding names", unit="file", disable=None):
+    paths, counts = list(files), NameCounts()
+    for file in tqdm(paths, "Finding names", unit="file", disable=None):
         for words in _batches(file):
             counts.add(words)
     rng = np.random.default_rng(seed)
     priorities, prints = [], []
-    for file, weight in tqdm(files.items(), "Choosing tweets", unit="file", disable=None):
+    for file in tqdm(paths, "Choosing tweets", unit="file", disable=None):
         worths = [np.empty(0)]
         for words in _batches(file):
             length, seen = np.diff(words.tokens.bounds), counts.of(words)
@@ -44,7 +44,7 @@ def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
             )
             prints.append(words.per_post(words.keys))
         worth = np.concatenate(worths)
-        priorities.append(weight * worth / np.sqrt(len(worth)) / rng.exponential(size=len(worth)))
+        priorities.append(worth / np.sqrt(len(worth)) / rng.exponential(size=len(worth)))
     if not any(map(np.any, priorities)):
         raise StreamnerError("There are no tweets to label: give files with a tweet on each line.")
     priority = np.concatenate(priorities)
@@ -52,7 +52,7 @@ def choose(files: Mapping[Path, float], count: int, seed: int) -> list[Line]:
     # Tweets that differ only in case, links and mentions are repeats.
     order = order[np.sort(np.unique(np.concatenate(prints)[order], return_index=True)[1])][:count]
     firsts = np.cumsum([0, *map(len, priorities)])
-    paths, sources = list(files), firsts.searchsorted(order, "right") - 1
+    sources = firsts.searchsorted(order, "right") - 1
     numbers = order - firsts[sources] + 1
     return [Line(paths[s], n) for s, n in zip(sources.tolist(), numbers.tolist(), strict=True)]
 

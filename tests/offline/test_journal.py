@@ -1,9 +1,6 @@
-import lzma
-import shutil
 from pathlib import Path
 
 import pytest
-from xopen import xopen
 
 from offline import shipped
 from offline.distill.labels import Header, Row, label, read_labelled
@@ -26,12 +23,10 @@ def tweets(tmp_path):
     return tmp_path / "tweets.txt"
 
 
-@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
-def test_labels_of_the_first_release_resume_wherever_they_were_cut(tweets, tmp_path, suffix):
-    path = tmp_path / f"labels.jsonl{suffix}"
+def test_labels_of_the_first_release_resume_wherever_they_were_cut(tweets, tmp_path):
+    path = tmp_path / "labels.jsonl"
     for length in range(LABELS.index(b"\n"), len(LABELS) + 1):
-        with xopen(path, "wb", threads=0) as file:
-            file.write(LABELS[:length])
+        path.write_bytes(LABELS[:length])
         assert len(read_labelled(path, [tweets])) == LABELS[:length].count(b'"]]]')
         for count in 5, 6:
             label(Teacher(), "toy", [tweets], [Line(tweets, n + 1) for n in range(count)], path)
@@ -40,13 +35,9 @@ def test_labels_of_the_first_release_resume_wherever_they_were_cut(tweets, tmp_p
         ]
 
 
-def test_the_shipped_labels_open_whole_and_can_be_added_to(tmp_path):
-    path = Path(shutil.copy(Path(shipped.__file__).with_name("labels.jsonl.xz"), tmp_path))
-    before = lzma.decompress(path.read_bytes())
-    journal = Journal(path, Header, Row)
+def test_the_shipped_labels_open_whole():
+    journal = Journal(Path(shipped.__file__).with_name("labels.jsonl.xz"), Header, Row)
     assert len(journal.entries) == 41_911
-    journal.append([(0, 1, [])])
-    assert lzma.decompress(path.read_bytes()) == before + b"\n[0,1,[]]"
 
 
 @pytest.mark.parametrize(

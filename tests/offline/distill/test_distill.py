@@ -87,12 +87,12 @@ def test_an_untyped_corpus_needs_the_option_for_a_typed_teacher(teacher):
 
 def test_an_empty_folder_of_tweets_is_refused():
     with pytest.raises(StreamnerError, match="no tweets to label"):
-        choose({}, 5, 0)
+        choose([], 5, 0)
 
 
 def test_labelling_resumes_after_a_kill(teacher, tweets, tmp_path, monkeypatch):
     monkeypatch.setattr(labels, "TWEETS_PER_SAVE", 10)
-    lines, whole, cut = choose({tweets: 1}, 50, 0), tmp_path / "whole", tmp_path / "cut"
+    lines, whole, cut = choose([tweets], 50, 0), tmp_path / "whole", tmp_path / "cut"
     label(teacher, "toy", [tweets], lines, whole)
     cut.write_bytes(b"".join(whole.read_bytes().splitlines(keepends=True)[:22])[:-3])
     asked = []
@@ -111,7 +111,7 @@ def test_labelling_resumes_after_a_kill(teacher, tweets, tmp_path, monkeypatch):
 
 
 def test_labels_are_never_laid_on_other_tweets(teacher, tweets, tmp_path):
-    label(teacher, "toy", [tweets], choose({tweets: 1}, 5, 0), tmp_path / "labels")
+    label(teacher, "toy", [tweets], choose([tweets], 5, 0), tmp_path / "labels")
     tweets.write_text("a new first line\n" + tweets.read_text())
     with pytest.raises(UsageError, match="missing or changed"):
         read_labelled(tmp_path / "labels", [tweets])
@@ -123,12 +123,12 @@ def test_the_sample_favours_names_and_small_sources_and_has_no_repeats(tmp_path)
     large, small = tmp_path / "large", tmp_path / "small"
     large.write_text("".join(f"we met Name{n}\nwe met name{n}x\n\n" for n in range(5000)))
     small.write_text("".join(f"@u{n} see Place{n // 2}\n" for n in range(400)))
-    lines = choose({large: 1, small: 1}, 500, 0)
+    lines = choose([large, small], 500, 0)
     texts = list(texts_of(lines).values())
     assert len({text.split(" ", 1)[1] for text in texts}) == 500
     assert sum("Name" in text for text in texts) > 4 * sum("name" in text for text in texts)
     assert sum("Place" in text for text in texts) > 60
-    assert choose({large: 1, small: 1}, 100, 0) == lines[:100]
+    assert choose([large, small], 100, 0) == lines[:100]
 
 
 def test_mining_keeps_names_but_not_handles_or_stray_labels():
