@@ -1,7 +1,6 @@
 """Real daemons on topics of their own, watched through an independent client, librdkafka."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import re
@@ -12,7 +11,6 @@ import urllib.request
 import uuid
 from pathlib import Path
 
-import msgspec
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
@@ -51,9 +49,7 @@ def tweets(count, start=0):
 
 def renamed_model(name, folder):
     """Save the shipped model under another name, and return its id."""
-    model = load_model()
-    about = msgspec.structs.replace(model.about, name=name)
-    return save_model(dataclasses.replace(model, about=about), folder).id
+    return save_model(load_model().with_about(name=name), folder).id
 
 
 class Daemon:

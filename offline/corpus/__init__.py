@@ -10,6 +10,7 @@ from offline.corpus.labels import (
     Marked,
     Sentence,
     distinct,
+    has_entities,
     has_text,
     in_characters,
     sentences_of,
@@ -31,6 +32,7 @@ __all__ = [
     "Span",
     "bio_labels",
     "distinct",
+    "has_entities",
     "has_text",
     "in_characters",
     "read_corpus",
@@ -49,7 +51,7 @@ def read_corpus(paths: Paths, needs_entities: bool = True) -> list[Sentence]:
     """The files' sentences with BIO labels. Refuses an empty file, and a corpus of no entities."""
     files = list(paths)
     sentences = _read(files, _parse_entities)
-    if needs_entities and all(label == "O" for sentence in sentences for label in sentence.labels):
+    if needs_entities and not has_entities(sentences):
         raise StreamnerError(
             f"There are no entities in {', '.join(map(str, files))}: "
             "label some, as in B-person, or check that the labels are in the last column."

@@ -96,6 +96,10 @@ def has_text(sentences: Iterable[Sentence]) -> bool:
     return any(sentence.original for sentence in sentences)
 
 
+def has_entities(sentences: Iterable[Sentence]) -> bool:
+    return any(label != "O" for sentence in sentences for label in sentence.labels)
+
+
 def types_of(sentences: Iterable[Sentence]) -> set[str]:
     return {label[2:] for sentence in sentences for label in sentence.labels if label != "O"}
 

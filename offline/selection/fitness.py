@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from offline.corpus import Sentence, spans
+from offline.corpus import Sentence, has_entities
 from offline.mode.evolution import Masks
 from offline.scoring import Scores, score
 from offline.training import Recipe, Trainer, Trial
-from offline.training.design import fold_of
+from offline.training.design import by_fold
 from streamner.errors import UsageError
 
 
@@ -27,14 +27,8 @@ class Task:
 
 
 def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
-    splits = [
-        Split(
-            [sentence for sentence in sentences if fold_of(sentence, folds) != fold],
-            [sentence for sentence in sentences if fold_of(sentence, folds) == fold],
-        )
-        for fold in range(folds)
-    ]
-    if not all(any(spans(sentence.labels) for sentence in split.train) for split in splits):
+    splits = [Split(*parts) for parts in by_fold(sentences, folds)]
+    if not all(has_entities(split.train) for split in splits):
         raise UsageError(
             f"The corpus is too small for {folds} folds, since one holds all its entities: label "
             "more tweets, or give --dev."

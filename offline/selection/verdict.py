@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from offline.corpus import with_one_spelling
+from offline.corpus import has_entities, with_one_spelling
 from offline.evaluation import Evaluation, evaluate
 from offline.scoring import Score
 from offline.selection.front import Point, Preference
@@ -66,7 +66,7 @@ def _report(
     selected: Recipe, bias: float | None, everything: Recipe, posts: Posts
 ) -> HeldOut | None:
     unused = posts.of(Use.REPORT)
-    if all(label == "O" for sentence in unused for label in sentence.labels):
+    if not has_entities(unused):
         return None
 
     def result(recipe: Recipe, bias: float | None) -> Evaluation:

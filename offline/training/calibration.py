@@ -1,17 +1,15 @@
 """Fits what a model adds on top of its weights: a bias towards entities, and honest confidences."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from offline.corpus import Sentence, spans
 from offline.scoring import score_spans
 from offline.shipped.seen import overlap
-from offline.training.design import fold_of, read_marked
+from offline.training.design import by_fold, read_marked
 from streamner.crf.chain import viterbi
 from streamner.jit import Ints
 from streamner.model.model import Calibration, Model
@@ -40,9 +38,7 @@ def out_of_fold(
 ) -> Calibration:
     """For what `learn` makes of all the sentences, from stand-ins that each lack a fold."""
     checks: list[Check] = []
-    for fold in range(FOLDS):
-        held_out = [sentence for sentence in sentences if fold_of(sentence, FOLDS) == fold]
-        rest = [sentence for sentence in sentences if fold_of(sentence, FOLDS) != fold]
+    for rest, held_out in by_fold(sentences, FOLDS):
         if _entities(held_out) and _entities(rest) >= ENOUGH:
             model = learn(rest)
             if unseen := overlap(held_out, model.resources).unseen:
@@ -93,7 +89,7 @@ def _counts(model: Model, held_out: Sequence[Sentence], biases: NDArray[np.float
 
 
 def calibrated(model: Model, calibration: Calibration) -> Model:
-    return replace(model, about=structs.replace(model.about, calibration=calibration))
+    return model.with_about(calibration=calibration)
 
 
 def outcomes(tagger: Tagger, sentences: Sequence[Sentence]) -> Outcomes:

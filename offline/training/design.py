@@ -73,12 +73,9 @@ class Design:
         return set(self._recipe.from_labels).intersection(used)
 
     def _cut(self, sentences: Sequence[Sentence]) -> Iterator[tuple[list[Sentence], Extractor]]:
-        folds = [fold_of(sentence, FOLDS) if self._lists() else 0 for sentence in sentences]
-        for fold in sorted(set(folds)):
-            inside = [s for s, own in zip(sentences, folds, strict=True) if own == fold]
+        for outside, inside in by_fold(sentences, FOLDS if self._lists() else 1):
             extractor = self.extractor
-            if self._lists():
-                outside = [s for s, own in zip(sentences, folds, strict=True) if own != fold]
+            if inside and self._lists():
                 extractor = self._extractor(self._resources(outside))
             count = -(-len(inside) // TWEETS_PER_PART)
             yield from ((inside[first::count], extractor) for first in range(count))
@@ -119,6 +116,15 @@ def reads_mentions(sentences: Sequence[Sentence]) -> bool:
 def fold_of(sentence: Sentence, folds: int) -> int:
     """By its text, so that copies of a tweet, in any case, share a fold."""
     return zlib.crc32(" ".join(sentence.tokens).casefold().encode(errors="replace")) % folds
+
+
+def by_fold(
+    sentences: Sequence[Sentence], folds: int
+) -> Iterator[tuple[list[Sentence], list[Sentence]]]:
+    """For each fold, the sentences outside it and those inside it."""
+    placed = [(fold_of(sentence, folds), sentence) for sentence in sentences]
+    for fold in range(folds):
+        yield [x for own, x in placed if own != fold], [x for own, x in placed if own == fold]
 
 
 def read(sentences: Sequence[Sentence], as_text: bool) -> tuple[Tokens, list[str]]:

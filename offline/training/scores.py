@@ -1,9 +1,6 @@
 """Stores in a model how well it did."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-from msgspec import structs
 
 from offline.corpus import Sentence
 from offline.evaluation import evaluate
@@ -13,7 +10,4 @@ from streamner.tagging.tagger import Tagger
 
 def with_scores(model: Model, corpus_name: str, sentences: Sequence[Sentence]) -> Model:
     scores = evaluate(Tagger(model), sentences).scores
-    about = structs.replace(
-        model.about, scores={**model.about.scores, corpus_name: scores.as_data()}
-    )
-    return replace(model, about=about)
+    return model.with_about(scores={**model.about.scores, corpus_name: scores.as_data()})

@@ -57,6 +57,10 @@ class Model:
         vars(stored)["checksum"] = checksum
         return stored
 
+    def with_about(self, **changes: Any) -> "Model":
+        """A copy with these fields of `about` changed."""
+        return replace(self, about=msgspec.structs.replace(self.about, **changes))
+
     def build_tables(self) -> list[object]:
         """Those that its parts would otherwise build, and keep, when they are first used."""
         tables: list[object] = []

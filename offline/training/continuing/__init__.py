@@ -5,10 +5,8 @@ each corrected name gets weights of its own, which no other text can reach.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from offline.corpus import UNTYPED, Sentence, untyped, with_one_spelling
 from offline.training.continuing import lessons
@@ -41,7 +39,7 @@ def continued(parent: Model, sentences: Sequence[Sentence]) -> Model:
         practice = lessons.practice(tagger, names, marked)
         model = lessons.with_names(model, names)
         model = adjusted(model, marked + practice, NAMES, only_features=lessons.FEATURES)
-    return replace(model, about=structs.replace(parent.about, parent=parent.id, scores={}))
+    return model.with_about(parent=parent.id, scores={})
 
 
 def in_types_of(model: Model, sentences: Sequence[Sentence]) -> list[Sentence]:
