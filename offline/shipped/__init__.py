@@ -1,1 +1,1 @@
-"""How the model in the package is made."""
+"""How the model in the package is made, and which posts it has seen."""

@@ -1,1 +1,1 @@
-"""Batch decoding over score arrays. It knows nothing of words."""
+"""Sums of weights, and batch decoding. It knows nothing of words."""

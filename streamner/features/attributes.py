@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from streamner.crf.scores import Vectors
 from streamner.features.keys import Keys
-from streamner.features.words import SHAPES, Words
+from streamner.features.words import Words
 from streamner.jit import Ints, kernel
 from streamner.text.characters import DIGIT, KINDS, LETTER, LOWER, UPPER, Chars, Kinds
 from streamner.text.tokens import Tokens
@@ -116,7 +116,7 @@ def _place(bounds: Ints, places: Keys) -> None:
 
 def normalised(words: Words) -> Column:
     """Akhtar et al.'s word normalisation: A for a capital, a for a small letter, else x."""
-    shapes = SHAPES.take(words.chars)
+    shapes = words.shape.chars
     letters = np.select([shapes == ord("X"), shapes == ord("x")], [ord("A"), ord("a")], ord("x"))
     return Words(letters.astype(np.uint32), words.edges).keys
 

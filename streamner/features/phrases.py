@@ -61,8 +61,6 @@ BITS_FOR_A_PHRASE = 32
 AHEAD = 12  # openings, between asking memory for an entry and reading it
 _HASHTAG_SEED = np.uint64(0x13198A2E03707344)
 _ANY_MENTION = np.uint64(0xA4093822299F31D0)
-
-
 _NO_LIMITS = np.empty(0, np.int64)
 
 Bits = NDArray[np.int64]
@@ -222,9 +220,8 @@ def _note_openings(phrases: Tokens, lower: Keys, alphabet: Alphabet, bits: Bits)
 def _bits_of(bits: Bits, key: Any) -> tuple[int, int]:
     """An item of the array, and three bits in it."""
     key = np.int64(key)
-    return key >> 18 & (len(bits) - 1), 1 << (key & 63) | 1 << (key >> 6 & 63) | 1 << (
-        key >> 12 & 63
-    )
+    three = 1 << (key & 63) | 1 << (key >> 6 & 63) | 1 << (key >> 12 & 63)
+    return key >> 18 & (len(bits) - 1), three
 
 
 @inner

@@ -77,6 +77,9 @@ class Words(Collection[str]):
         text, edges = decode(self.chars), self.edges.tolist()
         return [text[start : end - 1] for start, end in pairwise(edges)]
 
+    def first(self, count: int) -> "Words":
+        return Words(self.chars, self.edges[: count + 1])
+
     def translate(self, table: Chars) -> "Words":
         return Words(table.take(self.chars), self.edges)
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from streamner.crf import blocks
 from streamner.crf.scores import score_tokens
-from streamner.features.extractor import Extractor
 from streamner.features.feature import Feature
 from streamner.features.keys import look_up
 from streamner.jit import Floats
 from streamner.model.model import Model
-from streamner.tagging.scorer import sources
+from streamner.tagging.scorer import extractor_of
 from streamner.tagging.tagger import Entity
 from streamner.text.tokens import Tokens, tokenize
 
@@ -57,7 +56,7 @@ def explain(model: Model, text: str, entities: list[Entity]) -> list[Explanation
 def _scores(model: Model, tokens: Tokens) -> tuple[list[Feature], Floats]:
     """The features, and what each adds: [token, feature, label]."""
     crf = model.crf
-    extractor = Extractor(crf.features, sources(model.resources), crf.reads_mentions)
+    extractor = extractor_of(crf, model.resources)
     keys, words, vectors = extractor.columns(tokens)
     rows, dense = look_up(crf.index, keys), extractor.dense(crf.first_dense_row)
     alone = [(rows[:, [n]].copy(), dense[:0]) for n in range(rows.shape[1])]

@@ -37,7 +37,7 @@ class Familiarity:
     def commonest(self, count: int) -> list[str]:
         """From a lexicon that has vectors, since those list their words by frequency."""
         learned = [x.words for x in self._lexicons if "vector" in x.columns]
-        return Words(learned[0].chars, learned[0].edges[: count + 1]).strings() if learned else []
+        return learned[0].first(count).strings() if learned else []
 
 
 @kernel

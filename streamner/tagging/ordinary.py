@@ -6,7 +6,6 @@ import numpy as np
 
 from streamner.features.keys import SEED, Keys, build_index, look_up, mix
 from streamner.features.lexicon import Lexicon
-from streamner.features.words import Words
 from streamner.jit import Ints, Records, inner, kernel
 from streamner.model.directory import load_model
 from streamner.model.model import Model
@@ -40,7 +39,7 @@ class CommonWords:
     def __init__(self, model: Model) -> None:
         lexicon = _with_capitals(model) or _with_capitals(load_model())
         assert lexicon
-        words = Words(lexicon.words.chars, lexicon.words.edges[: COMMON_WORDS + 1])
+        words = lexicon.words.first(COMMON_WORDS)
         self._index, self._steps = build_index(words.keys), lexicon.columns["capitals"]
 
     def traits(self, names: Tokens, lower: Keys) -> Records:

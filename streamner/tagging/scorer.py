@@ -67,9 +67,7 @@ class Scorer:
         self._start = no_scores(len(crf.labels))
         self._start[0, : len(crf.labels)] = 0 if label_bias is None else label_bias
 
-        self._extractor = extractor = Extractor(
-            crf.features, sources(resources), crf.reads_mentions
-        )
+        self._extractor = extractor = extractor_of(crf, resources)
         self._extras = {name: row for row, name in enumerate(extras or {})}
         extractor.of_word |= extras or {}
         folded = sorted(filter(extractor.folds, extractor.sparse_features), key=_offset)
@@ -176,6 +174,10 @@ class _Tags(NamedTuple):
 def sources(resources: Mapping[str, Resource]) -> dict[str, Source]:
     """The resources as features read them. A stored CRF has to be run to give its attribute."""
     return {name: _Tags(x, resources) if isinstance(x, Crf) else x for name, x in resources.items()}
+
+
+def extractor_of(crf: Crf, resources: Mapping[str, Resource]) -> Extractor:
+    return Extractor(crf.features, sources(resources), crf.reads_mentions)
 
 
 @kernel

@@ -10,11 +10,10 @@ from offline.corpus import Marked
 from offline.training.design import TWEETS_PER_PART, read_marked
 from offline.training.examples import Examples, Shape
 from offline.training.sgd import Sgd, Start
-from streamner.features.extractor import Extractor
 from streamner.features.feature import Feature
 from streamner.features.keys import ABSENT, build_index, look_up
 from streamner.model.model import Model
-from streamner.tagging.scorer import sources
+from streamner.tagging.scorer import extractor_of
 
 LEAST_WEIGHT = 0.05  # a new row with no larger weight is dropped
 
@@ -38,7 +37,7 @@ def adjusted(
     only_features: Collection[Feature] | None = None,
 ) -> Model:
     crf = model.crf
-    extractor = Extractor(crf.features, sources(model.resources), crf.reads_mentions)
+    extractor = extractor_of(crf, model.resources)
     free = np.array(
         [only_features is None or x in only_features for x in extractor.sparse_features]
     )
