@@ -74,10 +74,11 @@ def distill(
     Example:
       streamner distill labelled.conll --tweets unlabelled/ --output taught
     """
-    gold, held_out = options.read(corpus), options.read([dev]) if dev else []
+    gold = options.read(corpus)
+    held_out = options.read_dev(dev, gold)
     recipe = student_recipe(options.recipe(held_out or gold)[1])
     files = list(dict.fromkeys(file for path in tweets for file in list_files(path)))
-    lines = choose(dict.fromkeys(files, 1.0), count, seed)
+    lines = choose(files, count, seed)
     options.output.mkdir(parents=True, exist_ok=True)
     tuning = FineTuning(teacher, epochs, learning_rate, seed)
     name, tagger = teacher_for(gold, tuning, options.output)

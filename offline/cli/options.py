@@ -3,12 +3,11 @@
 import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import structs
 
 from offline import corpus, presets
 from offline.corpus import Sentence
@@ -103,6 +102,15 @@ class ModelOptions:
         sentences = corpus.read_corpus(paths, needs_entities)
         return corpus.untyped(sentences) if self.untyped else sentences
 
+    def read_dev(self, dev: Path | None, learned: Sequence[Sentence]) -> Sequence[Sentence]:
+        """Less the posts that the model will be trained on."""
+        given = self.read([dev]) if dev else []
+        others = corpus.without_copies(given, learned)
+        if copies := len(given) - len(others):
+            outcome = "so those are left out of it" if others else "so it is not used"
+            say(f"The corpus has {copies:,} of the {len(given):,} posts in --dev, {outcome}.")
+        return others
+
     def recipe(self, scored: Sequence[Sentence]) -> tuple[str, Recipe]:
         """The preset's name, and a recipe that can be scored and calibrated on these posts."""
         name, recipe = presets.load_recipe(self.features)
@@ -113,8 +121,7 @@ class ModelOptions:
     def described(self, model: Model) -> Model:
         credits = tuple(dict.fromkeys([*self.credits, *model.about.credits]))
         languages = self.languages or model.about.languages
-        about = structs.replace(model.about, name=self.name, languages=languages, credits=credits)
-        return replace(model, about=about)
+        return model.with_about(name=self.name, languages=languages, credits=credits)
 
     def save(self, model: Model, directory: Path) -> None:
         saved = save_model(self.described(model), directory)

@@ -60,7 +60,7 @@ def train(
     """
     # Corrections may do nothing but remove entities.
     sentences = options.read(corpus, needs_entities=parent is None)
-    held_out = options.read([dev]) if dev else []
+    held_out = options.read_dev(dev, sentences)
     if parent is not None:
         _go_on(load_model(None if parent == SHIPPED else parent), sentences, options, dev, held_out)
         return
@@ -83,7 +83,7 @@ def finish(
 ) -> None:
     """Learn the sentences, calibrate on the dev set or else out of fold, and save."""
     model = learn(sentences)
-    if dev:
+    if dev and held_out:
         held_out = with_one_spelling(overlap(held_out, model.resources).unseen, model.types)
         model = with_scores(calibrate(model, held_out), for_terminal(dev.name), held_out)
     else:

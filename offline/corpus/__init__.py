@@ -18,6 +18,7 @@ from offline.corpus.labels import (
     types_of,
     untyped,
     with_one_spelling,
+    without_copies,
 )
 from offline.corpus.records import array_lines, is_json
 from offline.corpus.unreadable import Unreadable
@@ -42,6 +43,7 @@ __all__ = [
     "types_of",
     "untyped",
     "with_one_spelling",
+    "without_copies",
 ]
 
 Paths = Iterable[str | os.PathLike[str]]

@@ -100,6 +100,14 @@ def has_entities(sentences: Iterable[Sentence]) -> bool:
     return any(label != "O" for sentence in sentences for label in sentence.labels)
 
 
+def without_copies(sentences: Sequence[Sentence], of: Sequence[Sentence]) -> list[Sentence]:
+    def text(sentence: Sentence) -> str:
+        return "".join(sentence.tokens).casefold()
+
+    originals = set(map(text, of))
+    return [sentence for sentence in sentences if text(sentence) not in originals]
+
+
 def types_of(sentences: Iterable[Sentence]) -> set[str]:
     return {label[2:] for sentence in sentences for label in sentence.labels if label != "O"}
 

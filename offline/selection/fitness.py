@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from offline.corpus import Sentence, has_entities
+from offline.corpus import Sentence, has_entities, without_copies
 from offline.mode.evolution import Masks
 from offline.scoring import Scores, score
 from offline.training import Recipe, Trainer, Trial
@@ -39,14 +39,6 @@ def cross_validation(sentences: Sequence[Sentence], folds: int) -> list[Split]:
 def with_extra(split: Split, extra: Sequence[Sentence]) -> Split:
     """More tweets to train on. Copies of held-out tweets would give their labels away."""
     return split._replace(train=[*split.train, *without_copies(extra, split.held_out)])
-
-
-def without_copies(sentences: Sequence[Sentence], of: Sequence[Sentence]) -> list[Sentence]:
-    def text(sentence: Sentence) -> str:
-        return "".join(sentence.tokens).casefold()
-
-    originals = set(map(text, of))
-    return [sentence for sentence in sentences if text(sentence) not in originals]
 
 
 class Fitness:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from offline import training
-from offline.corpus import Sentence, with_one_spelling
+from offline.corpus import Sentence, with_one_spelling, without_copies
 from offline.presets.fairness import known_to
-from offline.selection.fitness import without_copies
 from offline.training import Recipe
 from offline.training.calibration import calibrate, calibrated, out_of_fold
 from offline.training.design import fold_of

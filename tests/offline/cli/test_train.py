@@ -37,11 +37,23 @@ def test_what_would_spoil_the_model_is_refused_before_training(train, tmp_path, 
 
 def test_held_out_types_may_be_in_another_case(train, tmp_path):
     shouted = [
-        Sentence(tokens, [x.upper() for x in labels]) for tokens, labels, _ in toy.corpus(50)
+        Sentence(tokens, [x.upper() for x in labels])
+        for tokens, labels, _ in toy.corpus(50, seed=1)
     ]
     toy.write_conll(shouted, tmp_path / "dev")
     train("--dev", "dev")
     assert streamner.load("model").model.about.scores["dev"]["typed"]["f1"] > 95
+
+
+def test_posts_that_were_trained_on_are_never_scored(train, tmp_path, capsys):
+    train("--dev", "corpus")
+    assert "100 of the 100 posts in --dev, so it is not used" in capsys.readouterr().err
+    assert streamner.load("model").model.about.scores == {}
+
+    unknown = Sentence(["nobody", "knows", "zorblax"], ["O", "O", "B-planet"])
+    toy.write_conll([*toy.corpus(100), unknown], tmp_path / "dev")
+    train("--dev", "dev")
+    assert streamner.load("model").model.about.scores["dev"]["typed"]["f1"] == 0
 
 
 def test_a_gazetteer_has_both_typings_of_an_accent(train, tmp_path):

@@ -47,13 +47,14 @@ def test_addresses_are_not_kept(words):
 
 def test_train_uses_them_and_lists_of_phrases(cli, words, tmp_path):
     corpus = toy.write_conll(toy.corpus(200), tmp_path / "train.conll")
+    dev = toy.write_conll(toy.corpus(100, seed=1), tmp_path / "dev.conll")
     (tmp_path / "my cities.txt").write_text("Oslo\nNew Delhi\n")
-    options = ["--words", words, "--gazetteer", tmp_path / "my cities.txt", "--dev", corpus]
+    options = ["--words", words, "--gazetteer", tmp_path / "my cities.txt", "--dev", dev]
     done = cli("train", corpus, "--features", "lexical", "--output", tmp_path / "model", *options)
     assert done.returncode == 0, done.stderr
     model = streamner.load(tmp_path / "model").model
     assert set(model.resources) == {"words", "list_my_cities"}
-    assert model.about.scores["train.conll"]["typed"]["f1"] > 95
+    assert model.about.scores["dev.conll"]["typed"]["f1"] > 95
 
 
 def test_a_cut_file_is_refused(words, tmp_path):
