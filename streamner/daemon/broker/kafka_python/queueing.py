@@ -31,7 +31,8 @@ class Receipt(msgspec.Struct, gc=False):
 
     def rebind(self, of_batch: object, index: int) -> None:
         """The client calls this when it splits a batch that a broker found too large."""
-        self.of_batch, self.index = of_batch, index
+        split, self.of_batch, self.index = self.of_batch, of_batch, index
+        split._latch.set()  # as its own futures do, or `flush` would wait for the old batch
 
 
 def queue_all(
