@@ -18,7 +18,8 @@ from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 
-from benchmarks.api import microseconds, recent_posts
+from benchmarks.api import microseconds
+from benchmarks.texts import recent_posts
 from offline.corpus import read_corpus
 from offline.mode.evolution import random_masks
 from offline.presets import preset

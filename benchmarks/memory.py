@@ -60,7 +60,7 @@ def long_text(path):
 
 
 def main():
-    from benchmarks.api import recent_posts  # whose imports would count in a case's process
+    from benchmarks.texts import recent_posts  # whose imports would count in a case's process
 
     streamner.load().tag_batch(posts := recent_posts())  # so that nothing is compiled there
     with tempfile.NamedTemporaryFile() as file:

@@ -24,17 +24,14 @@ Charges = dict[object, float]  # each piece of work, with its price
 class Prices(NamedTuple):
     offset: float  # a row added for each token
     attribute: float
-    folded_feature: float
     vector_feature: float
     unfolded_part: float  # hashed and looked up for each token
-    word_pair: float  # more for a feature with so many values that a look-up waits for memory
-    lexicon: float
     gazetteer: float
     crf: float  # beside the cost of its own features
 
 
 # `python -m benchmarks.prices` fits them to `tag_batch` on real posts.
-PRICES = Prices(0.06, 0.006, 0.005, 0.05, 0.035, 0.12, 0.02, 0.22, 0.5)
+PRICES = Prices(0.286, 0.007, 0.181, 0.034, 0.147, 0.874)
 
 
 class TaggingCost:
@@ -56,19 +53,17 @@ def _charges(
     def price(resource: Resource) -> float:
         if isinstance(resource, Crf):
             return prices.crf + _total(_charges(resource.features, resources, prices))
-        return prices.lexicon if isinstance(resource, Lexicon) else prices.gazetteer
+        return 0 if isinstance(resource, Lexicon) else prices.gazetteer
 
     def of(feature: Feature) -> Charges:
         charges: Charges = {part.attribute: prices.attribute for part in feature.parts}
         charges |= {("resource", name): price(resources[name]) for name in feature.resources}
         if not extractor.folds(feature):
-            words = sum(part.attribute in ("word", "lower") for part in feature.parts)
-            own = prices.unfolded_part * len(feature.parts) + prices.word_pair * (words > 1)
-            return charges | {feature: own}
+            return charges | {feature: prices.unfolded_part * len(feature.parts)}
         is_vector = feature in extractor.vector_features
         return (
             charges
-            | {feature: prices.vector_feature if is_vector else prices.folded_feature}
+            | {feature: prices.vector_feature if is_vector else 0}
             | {part.offset: prices.offset for part in feature.parts if part.offset}
         )
 

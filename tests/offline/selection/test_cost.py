@@ -24,7 +24,7 @@ def cost():
 
 
 def test_cost_rises_with_the_work_that_cannot_be_folded(cost):
-    costs = [cost(x) for x in ("", "lower", "lower[1]", "lower|lower[1]", "towns.kind", "pos.tag")]
+    costs = [cost(x) for x in ("", "lower", "lower|lower[1]", "towns.kind", "lower[1]", "pos.tag")]
     assert costs[0] == 1
     assert costs == sorted(set(costs))
 
