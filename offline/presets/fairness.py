@@ -24,8 +24,8 @@ def fair_to(recipe: Recipe, scored: Sequence[Sentence], say: Callable[[str], obj
             say(f"{found.note()}, so those are left out of scores and calibration.")
         return recipe
     say(
-        f"{found.note()}, so a list of well-known names stands in for its labels and mined names. "
-        "To keep those, give other posts as --dev."
+        f"{found.note()}. So the new model will not use its predictions, and will be less "
+        "accurate. To use them, give other posts as --dev."
     )
     fair = [x for x in recipe.features if FROM_LABELS.isdisjoint(x.resources)]
     return replace(recipe, features=tuple(dict.fromkeys([*fair, *STAND_INS])))

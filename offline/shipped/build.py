@@ -29,7 +29,7 @@ def main() -> None:
     )
     name = "recent/dev.jsonl, which is model-labelled and was used for choosing"
     saved = save_model(with_scores(model, name, labelled.dev), SHIPPED)
-    remember(by_people + by_a_model)
+    remember(by_people, by_a_model)
     print(f"Wrote {saved.id} to {SHIPPED}.")
 
 

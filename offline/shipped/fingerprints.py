@@ -46,15 +46,23 @@ def are_among(wanted: Fingerprints, known: Fingerprints) -> NDArray[np.bool_]:
     return found
 
 
-def _letters(text: str) -> str:
-    """Without case, accents, spaces, punctuation and addresses, unless little else is there."""
-    plain = unicodedata.normalize("NFKD", html.unescape(text)).casefold()
-    letters = re.sub(r"[\W_]+", "", ADDRESS.sub("", plain))
-    return letters if len(letters) >= FEW_LETTERS else "".join(plain.split()).ljust(RUN)
+def letters_of(text: str) -> str:
+    """Without case, accents, spaces, punctuation and addresses."""
+    return re.sub(r"[\W_]+", "", ADDRESS.sub("", _plain(text)))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKD", html.unescape(text)).casefold()
+
+
+def _compared(text: str) -> str:
+    """Its letters, or all of it if it has few."""
+    letters = letters_of(text)
+    return letters if len(letters) >= FEW_LETTERS else "".join(_plain(text).split()).ljust(RUN)
 
 
 def _min_hashes(texts: Sequence[str]) -> Fingerprints:
-    posts = list(map(_letters, texts))
+    posts = list(map(_compared, texts))
     chars, lengths = encode("".join(posts)), np.array(list(map(len, posts)))
     counts = lengths - (RUN - 1)
     starts = np.arange(counts.sum()) + (RUN - 1) * np.repeat(np.arange(len(posts)), counts)

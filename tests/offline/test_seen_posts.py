@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import streamner
-from offline.corpus import read_corpus
+from offline.corpus import Sentence, read_corpus
 from offline.presets import preset, selection_json
 from offline.presets.fairness import fair_to
 from offline.selection.posts import Posts, Use
@@ -84,6 +84,19 @@ def test_the_stored_fingerprints_are_of_the_training_posts(data, seen, fresh):
     assert not overlap(trained_on, ["cca", "web"]).seen
 
 
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda text: re.split(r"(?<= [.!?]) ", text),
+        lambda text: [text[: 2 * len(text) // 3 + 1]],
+    ],
+    ids=["into sentences", "short"],
+)
+def test_a_public_corpus_is_known_when_its_posts_are_cut(seen, cut):
+    parts = [part.split() for post in seen for part in cut(" ".join(post.tokens))]
+    assert not overlap([Sentence(x, ["O"] * len(x)) for x in parts], ["mined"]).unseen
+
+
 def test_each_shipped_resource_is_known_to_hold_labels_or_not():
     assert set(preset("tweets").resources) - FROM_LABELS == {"cca", "web", "known", "parts"}
 
@@ -110,7 +123,7 @@ def test_a_continued_model_is_not_scored_on_them(run, seen, fresh, tmp_path):
 def test_the_preset_does_without_what_knows_the_answers(run, seen, tmp_path):
     (tmp_path / "few").write_bytes(selection_json("tweets", window("case shipped.tag")))
     said = run("train mine --dev dev --features few --output new", mine=seen[:200], dev=seen[200:])
-    assert "a list of well-known names stands in" in said.err
+    assert "will not use its predictions" in said.err
     assert json.loads(run("info --model new --json").out)["scores"]["dev"]["typed"]["f1"] < 60
 
 
