@@ -63,8 +63,8 @@ option = partial(click.option, show_default=True)
 @option(
     "--algorithm",
     type=click.Choice(["graded", "paper"]),
-    help="graded starts from candidates of every size, and also varies how readily each finalist "
-    "tags an entity. paper follows Akhtar et al. (2015).  [default: graded]",
+    help="graded is our search, which starts from candidates of every size. paper is that of "
+    "Akhtar et al. (2015).  [default: graded]",
 )
 @option(
     "--fitness",
@@ -101,7 +101,7 @@ option = partial(click.option, show_default=True)
 @option(
     "--max-cost",
     type=click.FloatRange(1),
-    help="The longest tagging time to accept, as a multiple of the simplest model's.",
+    help="The longest tagging time to accept, as a multiple of a one-feature model's.",
 )
 def select(
     corpus: tuple[Path, ...],
@@ -127,7 +127,8 @@ def select(
     with --cost also speed. The printed score comes from posts that the search never used.
 
     Repeat the command to resume it. To choose another point on the front without searching again,
-    repeat it with --maximise or a limit.
+    repeat it with --maximise or a limit. Limits apply to the search's own scores, so the model may
+    fall short of them on new posts.
 
     \b
     Examples:

@@ -34,19 +34,24 @@ def summary(outcome: Outcome, verdict: Verdict) -> list[str]:
             "{:.1f} ({:.1f} to {:.1f})".format(x.score.f1, *x.interval)
             for x in (held_out.chosen, held_out.plain)
         )
+        score = held_out.chosen.score
         lines = [
             f"F1 {chosen} with {kept}, on {held_out.posts:,} posts that no choice was made on.",
+            f"Its precision is {score.precision:.1f}, and its recall {score.recall:.1f}.",
             f"Plain `train` scores {plain} on them. Ranges are 95% intervals.",
         ]
         if any(held_out.gain):
-            lines.append("The gain over it is between {:+.1f} and {:+.1f}.".format(*held_out.gain))
+            low, high = held_out.gain
+            lines.append(
+                f"The chosen F1 minus plain `train`'s is between {low:+.1f} and {high:+.1f}."
+            )
     else:
         cause = (
             "The posts that were set aside have no entity: label more"
             if outcome.settings.sets_aside
             else "This search began without setting posts aside: start one in another --output"
         )
-        lines = [f"Kept {kept}, with no fair score. {cause}, or use `evaluate` on other posts."]
+        lines = [f"Kept {kept}, with no held-out score. {cause}, or use `evaluate` on other posts."]
     if verdict.overruled:
         lines.append(
             f"The search's best, with {len(verdict.overruled.features)} features, did worse than "

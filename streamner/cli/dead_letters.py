@@ -52,7 +52,7 @@ def list_letters(settings: Settings) -> None:
 @click.option(
     "--recent",
     is_flag=True,
-    help="Skip for good the older letters, which may have been replayed before.",
+    help="Send only the letters that are sure to be new. Later runs skip the others too.",
 )
 @with_settings(Settings)
 def replay(settings: Settings, again: bool, recent: bool) -> None:

@@ -70,14 +70,14 @@ class Metrics:
 
         self.batch_seconds = histogram("batch_seconds", "Time from a poll to its commit.", SECONDS)
         self.stage_seconds = counter("stage_seconds", "Time spent on each stage.", "stage")
-        self.delay = histogram("delay_seconds", "Time from a record's stamp to its commit.", DELAYS)
+        self.delay = histogram("delay_seconds", "From a record's timestamp to its commit.", DELAYS)
         self.last_commit = gauge("last_commit_timestamp_seconds", "When a batch last committed.")
         self.lag = gauge("consumer_lag_records", "Records not yet read.", "topic", "partition")
 
         self.ready = gauge("ready", "1 while /readyz passes.")
         self.rebalances = counter("rebalances", "Assignments received from the group.")
         self.reconnects = counter("reconnects", "Connections to Kafka that failed.")
-        self.lost_records = counter("lost_records", "Offsets deleted before they were read.")
+        self.lost_records = counter("lost_records", "Records deleted before they were read.")
 
         self.model = gauge("model_info", "1 for the model in service.", "model")
         self.reloads = counter("model_reloads", "Reloads on SIGHUP.", "result")

@@ -36,7 +36,9 @@ def read_pieces(stream: BufferedReader, settings: ReadingSettings) -> Iterator[P
     last_line = splitter.line
     yield splitter.feed(b"\n", settings)
     if splitter.waiting_bytes or splitter.open_arrays > 0:
-        problem = "the file ends in the middle of this JSON; fetch or export it again"
+        problem = (
+            "the file ends in the middle of this JSON; it is cut off, or lacks a quote or brace"
+        )
         yield from refusal(problem, last_line)
 
 
