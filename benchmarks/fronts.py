@@ -33,11 +33,11 @@ from offline.training import train
 from streamner import Tagger
 
 WORK = Path("build/fronts")
-SETTINGS = Settings(population=16, generations=9, with_cost=True, finalists=8, as_in_paper=False)
+SETTINGS = Settings(population=30, generations=19, with_cost=True, finalists=16, as_in_paper=False)
 BUDGET = SETTINGS.population * (SETTINGS.generations + 1)
 SEEDS = range(5)
 TRAINED_ON, SEARCHED_ON = 1000, 600  # posts
-TOLERANCE = 0.5  # F1
+TIMES_AS_FAST = 1.5  # the target is to lose at most 0.5 F1 for it
 TIMED_POSTS = 20_000
 
 
@@ -127,17 +127,16 @@ def compare(name, posts, recipe, texts):
             for method, masks in finalists.items():
                 volume = hypervolume(refit(fair, masks), full.cost)
                 rows.setdefault(f"Hypervolume: {method}", []).append(volume)
-            front = refit(judge, np.vstack([finalists["MODE"], everything]))
-            front.sort(key=lambda point: -point.f1)
-            quick = Preference("speed", min_f1=full.f1 - TOLERANCE).choose(front)
+            front = refit(judge, finalists["MODE"])
+            quick = Preference(max_cost=full.cost / TIMES_AS_FAST).choose(front)
             times = speed_up([train(own, quick.applied_to(recipe)), plain], texts)
             loss = held_out_f1(quick) - held_out_f1(full)
-            rows.setdefault("Quickest as good as all: F1 beside theirs", []).append(loss)
-            rows.setdefault("Quickest as good as all: times as fast", []).append(times)
+            rows.setdefault("With --max-cost: F1 minus all features'", []).append(loss)
+            rows.setdefault("With --max-cost: times as fast", []).append(times)
     print(f"{name}: {len(held_out):,} held-out posts; all features score {held_out_f1(full):.1f}")
     for row, figures in rows.items():
-        seeds = " ".join(f"{figure:5.1f}" for figure in figures)
-        print(f"  {row:<44}{fmean(figures):6.1f}   by seed: {seeds}", flush=True)
+        seeds = " ".join(f"{figure:5.2f}" for figure in figures)
+        print(f"  {row:<44}{fmean(figures):6.2f}   by seed: {seeds}", flush=True)
 
 
 def main(names):
