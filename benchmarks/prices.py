@@ -20,7 +20,12 @@ from offline.selection.search import QUICK
 from offline.training import train
 from streamner import Tagger
 
-MODELS, SIMPLEST = 60, 4
+CORPORA = (
+    "recent/dev.jsonl",
+    "other-ner/tweebank/train.bio",
+    "other-ner/btc/h.conll",
+)  # 10, 4, 3 types
+MODELS, SIMPLEST = 40, 3  # on each
 TURNS = 3
 TIMED_POSTS = 20_000
 
@@ -34,7 +39,7 @@ def measure(models, texts):
 def fit(work, times):
     """The prices with the least relative error, in multiples of the time for no work."""
     base, *prices = nnls(np.c_[np.ones(len(work)), work] / times[:, None], np.ones(len(work)))[0]
-    return Prices(*(round(float(price / base), 3) for price in prices))
+    return Prices(*(round(float(price / base), 4) for price in prices))
 
 
 def errors(prices, work, times):
@@ -43,19 +48,26 @@ def errors(prices, work, times):
     return 100 * abs(ratios / np.median(ratios) - 1)
 
 
-def main():
+def models_of(corpus, seed):
+    """Models with random features, each with how much it does of each kind of work."""
     recipe = replace(preset("tweets"), trainer=QUICK)
-    sentences = read_corpus([public_file("recent/dev.jsonl")])
-    masks = graded_masks(MODELS, len(recipe.features), np.random.default_rng(0))
+    sentences = read_corpus([public_file(corpus)])
+    masks = graded_masks(MODELS, len(recipe.features), np.random.default_rng(seed))
     # The simplest models, of one feature each, show the time that costs are multiples of.
     masks[1 : SIMPLEST + 1] = np.eye(SIMPLEST, len(recipe.features), dtype=bool)
     # Cost is linear in the prices, so one price of 1 counts that kind of work.
     counters = [TaggingCost(recipe, sentences, Prices(*one)) for one in np.eye(len(PRICES))]
-    work = np.array([[count(mask) - 1 for count in counters] for mask in masks])
-    chosen = (replace(recipe, features=tuple(compress(recipe.features, x))) for x in masks)
-    times = measure([train(sentences, x) for x in chosen], recent_posts()[:TIMED_POSTS])
+    for mask in masks:
+        chosen = replace(recipe, features=tuple(compress(recipe.features, mask)))
+        yield train(sentences, chosen), [count(mask) - 1 for count in counters]
 
-    print(f"{MODELS} models take {times.min():.1f} to {times.max():.1f} µs a post.")
+
+def main():
+    pairs = [pair for seed, corpus in enumerate(CORPORA) for pair in models_of(corpus, seed)]
+    models, work = zip(*pairs, strict=True)
+    work, times = np.array(work), measure(models, recent_posts()[:TIMED_POSTS])
+
+    print(f"{len(models)} models take {times.min():.1f} to {times.max():.1f} µs a post.")
     print(f"{'Error of the reckoned cost, in percent':<44}{'Mean':>6}{'Worst':>7}  Within 15%")
     rows = {
         "Today's prices": errors(PRICES, work, times),

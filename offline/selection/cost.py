@@ -9,7 +9,7 @@ from itertools import compress
 from math import fsum
 from typing import NamedTuple
 
-from offline.corpus import Sentence
+from offline.corpus import Sentence, types_of
 from offline.mode.evolution import Masks
 from offline.training import Recipe
 from streamner.features.extractor import Extractor
@@ -22,16 +22,17 @@ Charges = dict[object, float]  # each piece of work, with its price
 
 
 class Prices(NamedTuple):
-    offset: float  # a row added for each token
+    offset_label: float  # a word's row has a score for each label at each offset
     attribute: float
     vector_feature: float
+    vector_label: float
     unfolded_part: float  # hashed and looked up for each token
     gazetteer: float
     crf: float  # beside the cost of its own features
 
 
 # `python -m benchmarks.prices` fits them to `tag_batch` on real posts.
-PRICES = Prices(0.286, 0.007, 0.181, 0.034, 0.147, 0.874)
+PRICES = Prices(0.0112, 0.027, 0.0466, 0.0027, 0.0379, 0.334, 0.555)
 
 
 class TaggingCost:
@@ -39,20 +40,24 @@ class TaggingCost:
         self, recipe: Recipe, sentences: Sequence[Sentence], prices: Prices = PRICES
     ) -> None:
         lists = {name: make(sentences) for name, make in recipe.from_labels.items()}
-        self._charges = _charges(recipe.features, {**recipe.resources, **lists}, prices)
+        labels = 2 * len(types_of(sentences)) + 1
+        self._charges = _charges(recipe.features, labels, {**recipe.resources, **lists}, prices)
 
     def __call__(self, mask: Masks) -> float:
         return round(1 + _total(list(compress(self._charges, mask))), 3)
 
 
 def _charges(
-    features: Sequence[Feature], resources: Mapping[str, Resource], prices: Prices
+    features: Sequence[Feature], labels: int, resources: Mapping[str, Resource], prices: Prices
 ) -> list[Charges]:
     extractor = Extractor(features, sources(resources), reads_mentions=False)
+    offset = labels * prices.offset_label
+    vector = prices.vector_feature + labels * prices.vector_label
 
     def price(resource: Resource) -> float:
         if isinstance(resource, Crf):
-            return prices.crf + _total(_charges(resource.features, resources, prices))
+            own = _charges(resource.features, len(resource.labels), resources, prices)
+            return prices.crf + _total(own)
         return 0 if isinstance(resource, Lexicon) else prices.gazetteer
 
     def of(feature: Feature) -> Charges:
@@ -63,8 +68,8 @@ def _charges(
         is_vector = feature in extractor.vector_features
         return (
             charges
-            | {feature: prices.vector_feature if is_vector else 0}
-            | {part.offset: prices.offset for part in feature.parts if part.offset}
+            | {feature: vector if is_vector else 0}
+            | {part.offset: offset for part in feature.parts if part.offset}
         )
 
     return [of(feature) for feature in features]

@@ -24,7 +24,7 @@ def cost():
 
 
 def test_cost_rises_with_the_work_that_cannot_be_folded(cost):
-    costs = [cost(x) for x in ("", "lower", "lower|lower[1]", "towns.kind", "lower[1]", "pos.tag")]
+    costs = [cost(x) for x in ("", "lower", "lower[1]", "lower|lower[1]", "towns.kind", "pos.tag")]
     assert costs[0] == 1
     assert costs == sorted(set(costs))
 
@@ -33,3 +33,9 @@ def test_cost_rises_with_the_work_that_cannot_be_folded(cost):
 def test_shared_work_is_paid_for_once(cost, pair):
     first, second = map(cost, pair.split())
     assert max(first, second) < cost(pair) < first + second - 1.01
+
+
+def test_a_neighbouring_word_costs_more_with_more_types():
+    recipe, both = Recipe(window("lower[1]"), {}), Sentence(["a", "b"], ["B-place", "B-band"])
+    few, more = (TaggingCost(recipe, x)(np.ones(1, bool)) for x in (TWEETS, [both]))
+    assert few < more
