@@ -19,10 +19,10 @@ SETTINGS = Settings(
 )
 # Every candidate feature has helped in some trial, so the first members have most of them.
 FIRST_SHARE = 0.85
-FINALISTS_COST = 3.25
+FINALISTS_COST = 3.75
 # F1 hardly moves without it, but then a famous name as a hashtag is lost beside another theme.
 KEPT_ANYWAY = "mined.trust[0]|case[0]|style[0]"
-PREFERENCE = Preference(max_cost=3.0)  # about that of the shipped features
+PREFERENCE = Preference(max_cost=3.4)  # about that of the shipped features
 
 
 def main() -> None:
