@@ -15,8 +15,9 @@ from streamner.cli.jobs import in_order
 from streamner.errors import StreamnerError
 
 ECHO = """
-import sys
+import signal, sys
 from streamner.cli import jobs
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 jobs.START_METHOD = sys.argv[1]
 try:
     for line in jobs.in_order(bytes.upper, open(0, "rb"), 2):
