@@ -136,6 +136,16 @@ class Kafka:
         for node in self._nodes:
             node.kill()
 
+    @contextlib.contextmanager
+    def frozen(self):
+        for node in self._nodes:
+            node.freeze()
+        try:
+            yield
+        finally:
+            for node in self._nodes:
+                node.thaw()
+
     def create_topics(self, *names, partitions=2, config=None):
         topics = [NewTopic(name, partitions, config=config or {}) for name in names]
         for created in self.admin.create_topics(topics).values():

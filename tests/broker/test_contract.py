@@ -3,13 +3,14 @@
 import functools
 import time
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from unittest.mock import Mock
 
 import pytest
 
 from devkit.apache_kafka import free_port, wait_until
 from devkit.pipeline import LIBRARIES
+from streamner.daemon.background import in_background
 from streamner.daemon.broker.contract import (
     Bookmark,
     BrokerError,
@@ -264,6 +265,21 @@ def test_an_evicted_member_commits_nothing(rig, transactional_id):
             deliver(sink, {rig.first: 1}, {})
     with rig.broker.reader(rig.name) as reader:
         assert reader.bookmarks([rig.first]) == {}
+
+
+@pytest.mark.both_clients
+def test_nothing_waits_behind_a_commit_that_a_frozen_broker_never_answers(kafka, client_library):
+    rig = Rig(kafka, kafka.address, broker_for, client_library=client_library, broker_timeout=3)
+    bookmarks = {rig.first: Bookmark(0, "")}
+    with rig.member() as member:
+        member.read_from({rig.first: 0})
+        calls = member.member_id, member.ends, lambda: member.poll(1), lambda: member.read_from({})
+        with kafka.frozen():
+            with pytest.raises(BrokerError):
+                member.commit(bookmarks)
+            for call in calls:
+                with suppress(BrokerError):
+                    in_background(call).result(30)
 
 
 @pytest.mark.both_clients

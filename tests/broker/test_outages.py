@@ -1,5 +1,4 @@
 import contextlib
-import signal
 
 import psutil
 import pytest
@@ -14,15 +13,6 @@ def stopped(kafka):
         yield
     finally:
         kafka.start()
-
-
-@contextlib.contextmanager
-def frozen(kafka):
-    kafka.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        kafka.process.send_signal(signal.SIGCONT)
 
 
 def wait_for_reconnects(daemon, count):
@@ -67,7 +57,7 @@ def test_a_broker_that_hangs_mid_batch_costs_no_records_and_no_memory(
         for pipeline in once, exact:
             pipeline.send(tweets(count))
         daemons[1].handled(1)
-        with frozen(kafka):
+        with kafka.frozen():
             before = [daemon.metric("process_resident_memory_bytes") for daemon in daemons]
             for daemon, memory in zip(daemons, before, strict=True):
                 wait_for_reconnects(daemon, 2)

@@ -78,10 +78,17 @@ class Member:
         self._positions: Offsets = {}
         self._unreadable: list[Partition] = []
         try:
-            self._client = confluent_kafka.Consumer(options | {"error_cb": self._on_error})
+            self._consumer = confluent_kafka.Consumer(options | {"error_cb": self._on_error})
         except KafkaException as error:
             raise wrong_settings(error) from None
         self._client.subscribe(list(topics), self._on_assign, self._on_revoke, self._on_revoke)
+
+    @property
+    def _client(self) -> Any:
+        """It lets in one thread at a time, so any call would hang behind an abandoned commit."""
+        if not self._committing.done():
+            raise BrokerError("A commit is still unanswered")
+        return self._consumer
 
     def member_id(self) -> str:
         return self._client.memberid() or ""
@@ -108,15 +115,14 @@ class Member:
 
     @own_errors()
     def poll(self, max_records: int) -> Fetched:
-        if not self._committing.done():
-            raise BrokerError("A commit is still unanswered")
+        client = self._client
         if self._unreadable:
             return self._poll_the_spare(max_records)
         records: list[Record] = []
         size, started = 0, time.monotonic()
         goal: Offsets = {}  # the ends as gathering stopped; a steady stream would outrun newer ones
         while (wanted := max_records - len(records)) and size < POLL_BYTES:
-            if not (messages := self._client.consume(min(wanted, CHUNK), 0)):
+            if not (messages := client.consume(min(wanted, CHUNK), 0)):
                 spent = time.monotonic() - started
                 if not records:
                     patience = POLL_SECONDS - spent
@@ -126,7 +132,7 @@ class Member:
                     goal = goal or self.ends()
                     goes_on = spent < POLL_SECONDS and self._is_behind(goal)
                     patience = NEXT_FETCH_SECONDS if goes_on else 0
-                if patience <= 0 or (message := self._client.poll(patience)) is None:
+                if patience <= 0 or (message := client.poll(patience)) is None:
                     break
                 messages = [message]
             size += self._copy(messages, records)
@@ -136,7 +142,8 @@ class Member:
 
     def commit(self, bookmarks: Bookmarks) -> None:
         """This call, like `close`, takes no timeout, and waits as long as a broker is frozen."""
-        self._committing = in_background(lambda: self._commit(their_bookmarks(bookmarks)))
+        client, offsets = self._client, their_bookmarks(bookmarks)
+        self._committing = in_background(lambda: self._commit(client, offsets))
         try:
             self._committing.result(self._timeout)
         except TimeoutError:
@@ -150,10 +157,10 @@ class Member:
         self._is_closed = True
         wait([in_background(once_idle)], QUESTION_SECONDS)
 
-    def _commit(self, offsets: list[TopicPartition]) -> None:
+    def _commit(self, client: Any, offsets: list[TopicPartition]) -> None:
         while not self._is_closed:
             try:
-                answers = self._client.commit(offsets=offsets, asynchronous=False)
+                answers = client.commit(offsets=offsets, asynchronous=False)
                 error = next((answer.error for answer in answers if answer.error), None)
             except KafkaException as failure:
                 error = failure.args[0]
