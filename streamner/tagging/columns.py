@@ -28,9 +28,10 @@ def _slices(column: Any) -> Iterator[list[Any]]:
     if hasattr(column, "__array__"):
         # The class is asked, since a column of Polars is slow to say no.
         values = _without_index(column) if hasattr(type(column), "array") else column
+        is_polars = type(column).__module__.startswith("polars")
         for first in range(0, len(values), ROWS_AT_ONCE):
             some = values[first : first + ROWS_AT_ONCE] if len(values) > ROWS_AT_ONCE else values
-            yield some.to_list() if hasattr(some, "to_list") else np.asarray(some).tolist()
+            yield some.to_list() if is_polars else np.asarray(some).tolist()
     else:
         remaining = iter(column)
         yield from iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
